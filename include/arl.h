@@ -1,0 +1,301 @@
+/* arl.h: a rate limiter for LLM requests.
+ *
+ * The library does no I/O and has no clock, thread or global. The caller reports events with the
+ * time, then calls arl_tick() and drains arl_next_ready(), arl_next_log() and, when a ledger is
+ * shared, arl_ledger_take(). One limiter belongs to one thread at a time.
+ *
+ * `now_ms` is a reading of any millisecond clock. Only steps between readings count, and a step
+ * back counts as none. Strings are UTF-8, and are copied where they need to be kept.
+ */
+#ifndef ARL_H
+#define ARL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
+#define ARL_VERSION "0.1.0"
+
+enum { ARL_OK = 0, ARL_ERR_MEMORY = -1, ARL_ERR_INVALID = -2 };
+
+/* ---- Configuration ---- */
+
+typedef struct arl_config arl_config;
+
+/* One row of the table that defines the keys. */
+typedef struct arl_key {
+    const char *name;         /* In camel case. */
+    const char *wanted;       /* Type and range, as in "a whole number above 0". */
+    const char *default_text; /* NULL if the key is off until set. */
+    const char *help;
+    bool is_flag;      /* Takes true or false. */
+    bool at_top_level; /* May stand outside `limits`. */
+    bool in_rule;      /* May stand in a rule of `limits`. */
+} arl_key;
+
+/* Returns NULL past the last key. */
+const arl_key *arl_key_at(size_t index);
+
+typedef enum arl_value_kind {
+    ARL_VALUE_SCALAR,
+    ARL_VALUE_NULL,
+    ARL_VALUE_LIST,
+    ARL_VALUE_MAP
+} arl_value_kind;
+
+/* Every key starts at its default. Returns NULL without memory. */
+arl_config *arl_config_new(void);
+void arl_config_free(arl_config *config);
+
+/* Sets a top-level key from its text as typed; the last value given holds. `text` is read for a
+ * scalar only. `limits` takes ARL_VALUE_LIST, and its items follow through arl_config_add_rule().
+ * A NULL `key` stands for the whole document, which must be a map or null. */
+int arl_config_set(arl_config *config, const char *key, arl_value_kind kind, const char *text);
+
+/* Appends an item to `limits`; anything but a map is refused. */
+int arl_config_add_rule(arl_config *config, arl_value_kind kind);
+
+/* Like arl_config_set(), for the rule added last. */
+int arl_config_set_in_rule(arl_config *config, const char *key, arl_value_kind kind,
+                           const char *text);
+
+/* Checks the rule added last, once all its keys are set. */
+int arl_config_end_rule(arl_config *config);
+
+/* Why the last call failed: one line that names the key, the value and what is wanted. */
+const char *arl_config_error(const arl_config *config);
+
+typedef enum arl_store_kind { ARL_STORE_MEMORY, ARL_STORE_FILE, ARL_STORE_VALKEY } arl_store_kind;
+
+/* Settles where the ledger is: the `store` key, else `from_environment` (the value of
+ * AGENT_RATE_LIMIT_STORE), else the default file under `state_home` (XDG_STATE_HOME), else under
+ * `home`. A leading ~ stands for `home`. Each argument may be NULL or empty. */
+int arl_config_locate_store(arl_config *config, const char *from_environment,
+                            const char *state_home, const char *home);
+
+/* ARL_STORE_MEMORY until arl_config_locate_store() has run. */
+arl_store_kind arl_config_store_kind(const arl_config *config);
+
+/* The path or URL to open. It may hold a password. */
+const char *arl_config_store_address(const arl_config *config);
+
+/* The same, fit to be shown: no password and no control characters. */
+const char *arl_config_store_label(const arl_config *config);
+
+/* ---- Weights: a guess at tokens that adds up, and that the limiter calibrates per model ---- */
+
+double arl_weigh_text(const char *text, size_t length);
+
+/* A side that is not known is 0. */
+double arl_weigh_image(uint32_t width, uint32_t height);
+
+/* The role markers around this many messages. */
+double arl_weigh_framing(size_t messages);
+
+/* ---- The limiter ---- */
+
+typedef struct arl_limiter arl_limiter;
+
+/* Takes over `config`, also on failure. `process_id` is random, and tells this limiter's facts
+ * from those of others in a shared ledger. Returns NULL without memory. */
+arl_limiter *arl_limiter_new(arl_config *config, uint64_t process_id, int64_t now_ms);
+
+/* Frees the limiter with its routes and calls. */
+void arl_limiter_free(arl_limiter *limiter);
+
+/* Takes over `config`. Windows, waiters, calls in flight and what was learned all stay. */
+void arl_limiter_configure(arl_limiter *limiter, arl_config *config, int64_t now_ms);
+
+/* Forgets what was learned, in every process on the ledger. */
+void arl_limiter_reset(arl_limiter *limiter, int64_t now_ms);
+
+/* Lets every waiter go, whether or not it fits. */
+void arl_limiter_release(arl_limiter *limiter, int64_t now_ms);
+
+/* Says whether the front end shows waits itself. If not, a long one is logged. */
+void arl_limiter_show_waits(arl_limiter *limiter, bool shown);
+
+/* Does what is due. Returns the milliseconds until it should be called again, or -1 if nothing is
+ * pending. Call it after each event, or batch of events, and then drain the queues below. */
+int64_t arl_tick(arl_limiter *limiter, int64_t now_ms);
+
+typedef struct arl_call arl_call;
+
+/* The next call whose wait is over, or NULL. */
+arl_call *arl_next_ready(arl_limiter *limiter);
+
+/* The next line for the log, with no prefix or newline, or NULL. Valid until the next call into
+ * the limiter. */
+const char *arl_next_log(arl_limiter *limiter);
+
+/* ---- Calls: one attempt at one request ---- */
+
+typedef struct arl_route arl_route;
+
+/* The handle for a provider and model; it lives as long as the limiter. Past ARL_MAX_ROUTES, new
+ * models of a provider share one route. Returns NULL without memory. */
+arl_route *arl_route_get(arl_limiter *limiter, const char *provider, const char *model);
+enum { ARL_MAX_ROUTES = 16384 };
+
+typedef struct arl_ask {
+    const char *caller;    /* Whose retries and place in the queue these are. May be NULL. */
+    uint64_t conversation; /* Links requests that extend each other. 0 takes it from `caller`. */
+    double weight;         /* Of the whole input. */
+    double kept_weight;    /* Of the leading part shared with the conversation's last request. */
+    int64_t max_tokens;    /* The request's cap on output, or 0. */
+    bool side_call;        /* A title or a compaction: it counts, but steers no estimate. */
+    bool tokenless;        /* Not a model call: it counts as one request and no tokens. */
+    void *user;
+} arl_ask;
+
+/* Asks for room. Unless arl_call_may_go() is true at once, the call comes out of arl_next_ready()
+ * when it may be sent. Returns NULL without memory: send the request anyway. */
+arl_call *arl_call_begin(arl_limiter *limiter, arl_route *route, const arl_ask *ask,
+                         int64_t now_ms);
+bool arl_call_may_go(const arl_call *call);
+void *arl_call_user(const arl_call *call);
+
+/* The request is being sent to `origin`, as in "http://127.0.0.1:8787". If a proxy on the same
+ * ledger listens there, the counting is left to it. */
+void arl_call_on_destination(arl_limiter *limiter, arl_call *call, const char *origin,
+                             int64_t now_ms);
+
+/* The response's head has come. `headers` holds one "name: value" a line, in any case. */
+void arl_call_on_headers(arl_limiter *limiter, arl_call *call, int status, const char *headers,
+                         size_t length, int64_t now_ms);
+
+/* The first piece of the model's answer has come. */
+void arl_call_on_output(arl_limiter *limiter, arl_call *call, int64_t now_ms);
+
+/* The counts are disjoint. A negative one was not reported. */
+typedef struct arl_usage {
+    int64_t uncached;
+    int64_t cache_read;
+    int64_t cache_write;
+    int64_t output;
+    int64_t total; /* Only checked against the sum of the others. */
+} arl_usage;
+
+/* Reports are cumulative: a count replaces the one before, and is never added to it. */
+void arl_call_on_usage(arl_call *call, const arl_usage *usage);
+
+/* True while no output count was reported, so that arl_call_end() has use for a weight. */
+bool arl_call_needs_output_weight(const arl_call *call);
+
+typedef struct arl_failure {
+    int status;       /* HTTP status, or 0 if not known. 200 for an error inside a stream. */
+    const char *code; /* The host's own name for the error. May be NULL. */
+    const char *text; /* The error's body, stream event or message; never model output. */
+    size_t text_length;
+    int64_t retry_after_ms; /* A delay that the host has read already, or 0. */
+} arl_failure;
+
+typedef enum arl_outcome { ARL_COMPLETED, ARL_FAILED, ARL_ABORTED } arl_outcome;
+
+/* Ends and frees a call in any state; a waiter leaves the queue. `failure` is read for ARL_FAILED
+ * only, and may be NULL. `output_weight` is that of the output seen. */
+void arl_call_end(arl_limiter *limiter, arl_call *call, arl_outcome outcome,
+                  const arl_failure *failure, double output_weight, int64_t now_ms);
+
+/* ---- Retries ---- */
+
+/* What the layer above would do with the error. */
+typedef enum arl_host_policy {
+    ARL_HOST_MAY_RETRY,
+    ARL_HOST_WOULD_NOT_RETRY,
+    ARL_HOST_ALWAYS_RETRIES
+} arl_host_policy;
+
+typedef struct arl_retry_question {
+    const char *caller; /* As in the arl_ask of the call that failed. */
+    const char *provider;
+    uint64_t step; /* The count starts again when this changes. */
+    arl_failure failure;
+    arl_host_policy host_policy;
+    int64_t host_max_retries; /* The host's own budget, or 0. */
+} arl_retry_question;
+
+typedef enum arl_retry_action {
+    ARL_RETRY_PASS,    /* Not the limiter's to decide: hand the error on untouched. */
+    ARL_RETRY_GIVE_UP, /* Show the error now, and let no other layer retry it. */
+    ARL_RETRY_AFTER    /* Wait `*delay_ms`, then begin a new call with the same `caller`. */
+} arl_retry_action;
+
+/* Ask after arl_call_end(), so that what the call's headers said is taken into account. */
+arl_retry_action arl_retry_decide(arl_limiter *limiter, const arl_retry_question *question,
+                                  int64_t *delay_ms, int64_t now_ms);
+
+/* The caller will not come back for the retry that it was told to make. */
+void arl_retry_cancel(arl_limiter *limiter, const char *caller);
+
+/* ---- The ledger: one quota for many processes ----
+ *
+ * Used when the config's store is not ARL_STORE_MEMORY. For each outbox that arl_ledger_take()
+ * gives, the store makes one exchange: it appends the record, hands every record after its cursor
+ * to arl_ledger_apply() once and in order, this process's own included, and ends with
+ * arl_ledger_done() or arl_ledger_failed(). Exchanges may overlap, and end in the order begun. */
+
+/* A store that has shown no sign of life for this long is taken to be down, and should fail its
+ * open exchanges. */
+enum { ARL_STORE_TIMEOUT_MS = 1500 };
+
+typedef struct arl_outbox {
+    const char *record; /* Printable ASCII and newlines. Valid until the next arl_ledger_take(). */
+    size_t length;      /* 0 if there is only reading to do. */
+    int64_t trim_before; /* Records at lower positions are to be deleted. 0 for none. */
+    bool awaited;        /* Only renews or polls if false: no reason to keep a process alive. */
+} arl_outbox;
+
+/* Returns true, and fills `outbox`, if an exchange is due. */
+bool arl_ledger_take(arl_limiter *limiter, arl_outbox *outbox, int64_t now_ms);
+
+/* `position` is above 0 and never falls within an epoch. `age_ms` is by the store's clock. */
+void arl_ledger_apply(arl_limiter *limiter, const char *record, size_t length, int64_t position,
+                      int64_t age_ms, int64_t now_ms);
+
+/* The store was made anew since the last exchange, and will be read from its start. Call it
+ * before the first record of the new epoch is applied. */
+void arl_ledger_new_epoch(arl_limiter *limiter, int64_t now_ms);
+
+void arl_ledger_done(arl_limiter *limiter, int64_t now_ms);
+
+/* `cause` goes into one warning and into the status, so it must hold no password. */
+void arl_ledger_failed(arl_limiter *limiter, const char *cause, int64_t now_ms);
+
+/* Tells plugins on the ledger that this process limits what is sent to `origin`. A repeat is
+ * cheap; at most 16 origins are kept. */
+void arl_ledger_announce_proxy(arl_limiter *limiter, const char *origin, int64_t now_ms);
+
+/* Makes an exchange due, so that a report after it is up to date. */
+void arl_ledger_refresh(arl_limiter *limiter);
+
+/* Makes a last exchange due, which says that this process is leaving. */
+void arl_ledger_leave(arl_limiter *limiter);
+
+/* ---- Reports: each is valid until the next report, and NULL without memory ---- */
+
+const char *arl_report_text(arl_limiter *limiter, int64_t now_ms);
+
+/* The snapshot of docs/status.md. The waits of `caller`, which may be NULL, are always in it. */
+const char *arl_report_json(arl_limiter *limiter, const char *caller, int64_t now_ms);
+
+/* Runs `/agent-rate-limit ARGUMENTS` and sets `*text`. ARL_ERR_INVALID comes with the usage. */
+int arl_command(arl_limiter *limiter, const char *arguments, const char **text, int64_t now_ms);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
