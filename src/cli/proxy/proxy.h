@@ -1,0 +1,60 @@
+/* proxy.h: an HTTP proxy that makes each request wait for room in the limiter. */
+#ifndef ARL_PROXY_H
+#define ARL_PROXY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct runtime;
+
+typedef struct proxy proxy;
+
+typedef struct proxy_upstream {
+    /* Whole path segments, as in "/openai", which are removed before the rest is appended to
+     * `url`. NULL, "" and "/" take every path. The longest match wins. */
+    const char *prefix;
+    const char *url;
+    const char *provider; /* NULL names the pool after the host. */
+} proxy_upstream;
+
+/* Everything is copied. */
+typedef struct proxy_options {
+    const char *listen; /* HOST:PORT, with an IPv6 host in brackets. NULL is the default. */
+    const proxy_upstream *upstreams;
+    size_t upstream_count;
+    const char *const *allowed_hosts; /* Names besides IP addresses and localhost. */
+    size_t allowed_host_count;
+} proxy_options;
+
+#define PROXY_DEFAULT_LISTEN "127.0.0.1:8787"
+
+/* One line that names the cause. It holds no password or control character. */
+typedef struct proxy_error {
+    char message[320];
+} proxy_error;
+
+/* Validates only: opens nothing and looks no name up. */
+bool proxy_check_options(const proxy_options *options, proxy_error *error);
+
+/* Listens, and takes over runtime_on_ready(). Ignores SIGPIPE and raises the soft limit on open
+ * files, both of which a child process inherits. Returns NULL on failure. */
+proxy *proxy_start(struct runtime *runtime, const proxy_options *options, proxy_error *error);
+
+/* The port listened on, also where port 0 was asked for. */
+int proxy_port(const proxy *proxy);
+
+/* As in "http://127.0.0.1:8787". */
+const char *proxy_origin(const proxy *proxy);
+
+/* Replaces the upstreams and allowed hosts; requests under way keep theirs. `listen` cannot change,
+ * and a new one is only logged. On failure nothing changes. */
+bool proxy_reconfigure(proxy *proxy, const proxy_options *options, proxy_error *error);
+
+/* Stops listening, and calls `on_done` from the event loop once every request that was accepted,
+ * waiting ones included, has been answered. */
+void proxy_drain(proxy *proxy, void (*on_done)(void *user), void *user);
+
+/* Cuts off what is still under way. Call it before the runtime is freed. */
+void proxy_free(proxy *proxy);
+
+#endif
