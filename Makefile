@@ -1,0 +1,91 @@
+# Each target installs what it needs. See docs/development.md.
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+MAKEFLAGS += --no-print-directory
+export PATH := $(CURDIR)/build/tools/bin:$(PATH)
+
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+SETUP := @scripts/setup.sh
+NODE_TEST := node --test --test-concurrency=$(JOBS) --test-timeout=240000 --test-reporter=spec
+
+AREAS := $(sort $(patsubst tests/%/,%,$(dir $(wildcard tests/*/*.test.js))))
+C_FILES := $(shell find include src tests bench -name '*.[ch]' 2>/dev/null)
+
+# Usage: $(call build,FOLDER,CMAKE OPTIONS)
+define build
+	@cmake -S . -B build/$(1) --log-level=WARNING $(2) >/dev/null
+	@MAKEFLAGS=-s cmake --build build/$(1) -j $(JOBS)
+endef
+
+# The steps use every core themselves, and share the set-up.
+.NOTPARALLEL:
+.PHONY: all release sanitize fresh-wasm wasm demo bench test test-c test-js check-wasm \
+        lint lint-c lint-js format clean $(AREAS:%=test-%)
+
+all: release
+
+release:
+	$(SETUP) native
+	$(call build,release,-DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=ON)
+
+sanitize:
+	$(SETUP) native
+	$(call build,sanitize,-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DBUILD_TESTING=ON -DARL_SANITIZE=ON)
+
+FRESH_WASM := build/wasm/src/wasm/arl.wasm
+fresh-wasm:
+	$(SETUP) wasm
+	$(call build,wasm,--toolchain cmake/wasm.cmake -DCMAKE_BUILD_TYPE=Release -DARL_WERROR=ON)
+
+wasm: fresh-wasm
+	install -m 644 $(FRESH_WASM) plugin/arl.wasm
+
+demo:
+	$(SETUP) js
+	@node demo/demo.js
+
+# One line for each benchmark.
+bench: release
+	$(SETUP) js bench
+
+test:
+	$(SETUP) js oldest-node native wasm lint test
+	@$(MAKE) check-wasm test-c test-js lint
+
+test-c: sanitize
+	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure --no-tests=error
+
+test-js: sanitize
+	$(SETUP) js oldest-node test
+	$(NODE_TEST) 'tests/*/*.test.js'
+
+# These areas run the native program.
+test-cli test-proxy test-sharing test-sim: sanitize
+test-e2e: NEEDS := oldest-node
+$(AREAS:%=test-%): test-%:
+	$(SETUP) js test $(NEEDS)
+	$(NODE_TEST) 'tests/$*/*.test.js'
+
+check-wasm: fresh-wasm
+	$(SETUP) js
+	@node scripts/check-wasm.js $(FRESH_WASM) plugin/arl.wasm
+
+lint: lint-js lint-c
+
+lint-js:
+	$(SETUP) js
+	node_modules/.bin/eslint --max-warnings 0 .
+	node_modules/.bin/tsc
+
+lint-c: sanitize fresh-wasm
+	$(SETUP) lint
+	@clang-format-14 --dry-run --Werror $(C_FILES)
+	@scripts/tidy.sh $(JOBS) $(filter %.c,$(C_FILES))
+
+format:
+	$(SETUP) js lint
+	@clang-format-14 -i $(C_FILES)
+	node_modules/.bin/eslint --fix .
+
+clean:
+	rm -rf build/release build/sanitize build/wasm

@@ -1,0 +1,3 @@
+- insert:
+    - id: agent-rate-limit
+      name: dsh-agent-rate-limit

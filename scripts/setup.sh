@@ -1,0 +1,97 @@
+#!/usr/bin/env bash
+# Installs what is missing for each named need, and is quick when nothing is.
+# Usage: scripts/setup.sh js|oldest-node|native|wasm|lint|test|bench ...
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+declare -A debian_packages=(
+  [native]="gcc libc6-dev cmake pkg-config libcmocka-dev libevent-dev libcurl4-openssl-dev
+            libjson-c-dev libsqlite3-dev libhiredis-dev libyaml-dev"
+  [wasm]="cmake clang-14 lld-14 wasi-libc libclang-rt-14-dev-wasm32"
+  [lint]="clang-format-14 clang-tidy-14"
+  [test]="git curl openssl redis-server chromium fonts-noto-cjk clang-14 libclang-rt-14-dev"
+  [bench]="nginx-light wrk redis-server"
+)
+
+# Keep in step with `engines.node` in package.json.
+oldest_node=22.19
+
+tools=$PWD/build/tools
+export PATH=$tools/bin:$PATH
+
+fail() {
+  echo "setup: $*" >&2
+  exit 1
+}
+
+# Runs a command and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || {
+    echo "$output" >&2
+    return 1
+  }
+}
+
+# Prints the major version of a program, or 0 if it is not on PATH.
+major_version() {
+  { "$1" --version 2>/dev/null || echo 0; } | grep -oE '[0-9]+' | sed -n 1p
+}
+
+install_debian() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "setup: this is not Debian; make sure you have the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+  echo "setup: installing ${missing[*]}" >&2
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=120)
+  { quietly "${apt[@]}" update && quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}"; } ||
+    fail "install these Debian packages and try again: ${missing[*]}"
+}
+
+# Usage: install_node VERSION FOLDER
+install_node() {
+  [ ! -x "$2/bin/node" ] || return 0
+  command -v micromamba >/dev/null ||
+    fail "install micromamba, or install Node.js $1 and link its folder as $2"
+  echo "setup: installing Node.js $1 from conda-forge" >&2
+  quietly micromamba create -y -q -p "$2" -c conda-forge "nodejs=$1" ||
+    fail "install Node.js $1 and link its folder as $2"
+}
+
+install_js() {
+  mkdir -p "$tools/bin"
+  if [ "$(major_version node)" -lt 24 ]; then
+    install_node 24 "$tools/node"
+    # Only these go on PATH: CMake would find the libraries that lie beside them.
+    ln -sf "$tools"/node/bin/{node,npm,npx} "$tools/bin"
+    hash -r
+  fi
+  if ! command -v pnpm >/dev/null || [ "$(major_version pnpm)" -lt 10 ]; then
+    quietly npm install --prefix "$tools/pnpm" pnpm@10 || fail "install pnpm 10 and try again"
+    ln -sf "$tools/pnpm/node_modules/.bin/pnpm" "$tools/bin"
+    hash -r
+  fi
+  if ! cmp -s pnpm-lock.yaml node_modules/.pnpm/lock.yaml; then
+    echo "setup: installing DSH and the other development packages" >&2
+    CI=true quietly pnpm install --frozen-lockfile || fail "run 'pnpm install' and try again"
+  fi
+}
+
+packages=
+for need in "$@"; do
+  case $need in
+    js) install_js ;;
+    oldest-node) install_node "$oldest_node" "$tools/oldest-node" ;;
+    *) packages+=" ${debian_packages[$need]:?is not a known need}" ;;
+  esac
+done
+# shellcheck disable=SC2086 # The list is split into words on purpose.
+[ -z "$packages" ] || install_debian $packages

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs clang-tidy on each file, with the flags of the build that compiles it.
+# Usage: scripts/tidy.sh JOBS FILE...
+set -euo pipefail
+jobs=$1
+shift
+
+for file in "$@"; do
+  case $file in
+    src/wasm/*) echo "build/wasm $file" ;;
+    *) echo "build/sanitize $file" ;;
+  esac
+done | xargs -P "$jobs" -L 1 clang-tidy-14 --quiet -p 2>&1 | sed '/ warnings\? generated\.$/d'
+echo "clang-tidy: $# files are clean"
