@@ -43,6 +43,10 @@ endif()
 set_target_properties(arl_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(arl_core PUBLIC m)
 
+if(ARL_CLI)
+  add_subdirectory(src/cli)
+endif()
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests/core)
