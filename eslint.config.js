@@ -9,6 +9,7 @@ export default [
   {
     languageOptions: { globals: globals.node },
     rules: {
+      '@stylistic/list-style': 'off',
       '@stylistic/max-len': ['error', { code: 100, ignoreUrls: true, ignoreRegExpLiterals: true }],
       '@stylistic/operator-linebreak': 'off',
       '@stylistic/quotes': ['error', 'single', { avoidEscape: true }],
