@@ -3,7 +3,7 @@ import stylistic from '@stylistic/eslint-plugin'
 import globals from 'globals'
 
 export default [
-  { ignores: ['build/'] },
+  { ignores: ['build/', 'plugin/client.js'] },
   js.configs.recommended,
   stylistic.configs.customize({ arrowParens: true, braceStyle: '1tbs', quoteProps: 'as-needed' }),
   {
@@ -21,5 +21,5 @@ export default [
   },
   // Headless DSH prints its answer on stdout, and ACP its frames.
   { files: ['plugin/**'], rules: { 'no-console': ['error', { allow: ['error', 'warn'] }] } },
-  { files: ['plugin/client.js', 'tests/web/**'], languageOptions: { globals: globals.browser } },
+  { files: ['plugin/client/**', 'tests/web/**'], languageOptions: { globals: globals.browser } },
 ]

@@ -1,0 +1,82 @@
+/** @import { Pool, Translate } from './types.js' */
+import { createElement as h } from 'react'
+import { formatCount, formatDuration } from './format.js'
+
+const CHART_WIDTH = 336
+const CHART_HEIGHT = 68
+// Room above the highest bar for the limit's label and the 429 marks.
+const CHART_HEADROOM = 18
+const BAR_GAP = 1.5
+const MARK_RADIUS = 2.5
+
+/**
+ * The token limit to draw: the one that binds, else the first in force.
+ * @param {Pool} pool
+ */
+function chartedLimit(pool) {
+  const candidates = [pool.limits[pool.binding], ...pool.limits]
+  return candidates.find((limit) => limit?.measure === 'tokens' && limit.enforced)?.limit
+}
+
+/**
+ * @param {Pool['history']} history
+ * @param {(tokens: number) => number} toY
+ */
+function drawSteps({ tokens, refusals }, toY) {
+  const stepWidth = CHART_WIDTH / tokens.length
+  const width = stepWidth - BAR_GAP
+  return tokens.flatMap((count, step) => {
+    const x = step * stepWidth
+    const y = Math.min(toY(count), CHART_HEIGHT - 1)
+    const className = count > 0 ? 'arl-step' : 'arl-step-empty'
+    const bar = h('rect', { className, x, y, width, height: CHART_HEIGHT - y, rx: 1 })
+    if (!refusals[step]) return [bar]
+    const mark = { cx: x + width / 2, cy: y - 2 * MARK_RADIUS, r: MARK_RADIUS }
+    return [bar, h('circle', { className: 'arl-refusal', ...mark })]
+  })
+}
+
+/**
+ * @param {string} label
+ * @param {number} y
+ */
+function drawLimit(label, y) {
+  return h(
+    'g',
+    { className: 'arl-ceiling' },
+    h('line', { x1: 0, x2: CHART_WIDTH, y1: y, y2: y }),
+    h('text', { x: 0, y: y - 5 }, label),
+  )
+}
+
+/**
+ * A pool's recent tokens against its limit, with a mark on each step that had a 429.
+ * @param {{ t: Translate, pool: Pool }} props
+ */
+export function Chart({ t, pool }) {
+  const { history } = pool
+  const limit = chartedLimit(pool)
+  const peak = Math.max(0, ...history.tokens)
+  const refusals = history.refusals.reduce((sum, count) => sum + count, 0)
+  const time = formatDuration(t, history.stepMs * history.tokens.length)
+  const scale = (CHART_HEIGHT - CHART_HEADROOM) / Math.max(1, peak, limit ?? 0)
+  const toY = (/** @type {number} */ tokens) => CHART_HEIGHT - tokens * scale
+  const label = t('chart.label', { time, peak: formatCount(t, peak), refusals })
+  return h(
+    'div',
+    { className: 'arl-chart', role: 'img', 'aria-label': label },
+    h(
+      'svg',
+      { viewBox: `0 0 ${CHART_WIDTH} ${CHART_HEIGHT}` },
+      ...drawSteps(history, toY),
+      limit ? drawLimit(t('chart.limit', { limit: formatCount(t, limit) }), toY(limit)) : null,
+    ),
+    h(
+      'div',
+      { className: 'arl-row arl-note' },
+      h('span', null, t('chart.ago', { time })),
+      refusals > 0 && h('span', { className: 'arl-key arl-key-refusal' }, `429 × ${refusals}`),
+      h('span', null, t('chart.now')),
+    ),
+  )
+}

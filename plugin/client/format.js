@@ -1,0 +1,31 @@
+/** @import { Limit, Translate } from './types.js' */
+
+/**
+ * Short enough for a narrow column: 1,250 and 941K, or 94.1万.
+ * @param {Translate} t
+ * @param {number} count
+ */
+export function formatCount(t, count) {
+  if (count < 10_000) return count.toLocaleString(t('language'))
+  return count.toLocaleString(t('language'), { notation: 'compact', maximumSignificantDigits: 3 })
+}
+
+/**
+ * Rounds up, so that a countdown never reads zero while time is left.
+ * @param {Translate} t
+ * @param {number} durationMs
+ */
+export function formatDuration(t, durationMs) {
+  const total = Math.ceil(durationMs / 1000)
+  const parts = { minutes: Math.floor(total / 60), seconds: total % 60 }
+  if (parts.minutes === 0) return t('time.seconds', parts)
+  return t(parts.seconds === 0 ? 'time.minutes' : 'time.both', parts)
+}
+
+/**
+ * The used share of a limit, from 0 to 1. A request larger than the limit overfills it.
+ * @param {Limit | undefined} limit
+ */
+export function fullness(limit) {
+  return limit && limit.limit > 0 ? Math.min(1, limit.used / limit.limit) : 0
+}

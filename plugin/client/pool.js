@@ -1,0 +1,106 @@
+/** @import { Limit, Pool, Translate } from './types.js' */
+import { createElement as h } from 'react'
+import { Chart } from './chart.js'
+import { formatCount, formatDuration, fullness } from './format.js'
+
+/** @param {{ limit: Limit }} props */
+function ShareBar({ limit }) {
+  const percentEach = (100 * fullness(limit)) / Math.max(1, limit.used)
+  const segment = (/** @type {string} */ className, /** @type {number} */ count) =>
+    count > 0 && h('span', { className, style: { width: `${count * percentEach}%` } })
+  return h(
+    'div',
+    { className: 'arl-bar' },
+    segment('arl-own', limit.used - limit.others),
+    segment('arl-others', limit.others),
+  )
+}
+
+/** @param {{ t: Translate, limit: Limit }} props */
+function ShareLegend({ t, limit }) {
+  const own = formatCount(t, limit.used - limit.others)
+  const others = formatCount(t, limit.others)
+  return h(
+    'div',
+    { className: 'arl-legend arl-note' },
+    h('span', { className: 'arl-key arl-key-own' }, t('pool.own', { count: own })),
+    h('span', { className: 'arl-key arl-key-others' }, t('pool.others', { count: others })),
+  )
+}
+
+/** @param {{ t: Translate, pool: Pool, limit: Limit }} props */
+function LimitRow({ t, pool, limit }) {
+  const binds = limit === pool.limits[pool.binding]
+  const name = t(`measure.${limit.measure}`, { window: formatDuration(t, pool.windowMs) })
+  const source = t(`source.${limit.source}`)
+  const figures = `${formatCount(t, limit.used)} / ${formatCount(t, limit.limit)}`
+  return h(
+    'li',
+    { className: 'arl-limit', 'data-holding': binds && pool.waiting > 0 },
+    h(
+      'div',
+      { className: 'arl-row' },
+      h(
+        'span',
+        { className: 'arl-limit-name' },
+        h('span', null, limit.model === null ? name : `${limit.model} · ${name}`),
+        h(
+          'span',
+          { className: 'arl-tag' },
+          limit.enforced ? source : t('limit.unenforced', { source }),
+        ),
+      ),
+      h('span', { className: 'arl-figures' }, figures),
+    ),
+    limit.enforced && h(ShareBar, { limit }),
+    (binds || limit.others > 0) && h(ShareLegend, { t, limit }),
+  )
+}
+
+/**
+ * @param {Translate} t
+ * @param {Pool} pool
+ */
+function describeModels(t, pool) {
+  return pool.models.flatMap(({ name: model, coolingMs, paced }) => [
+    ...(coolingMs > 0 ? [t('pool.cooling', { model, time: formatDuration(t, coolingMs) })] : []),
+    ...(paced ? [t('pool.paced', { model })] : []),
+  ])
+}
+
+/**
+ * @param {Translate} t
+ * @param {Pool['totals']} totals
+ */
+function describeTotals(t, totals) {
+  return t('pool.totals', {
+    requests: formatCount(t, totals.requests),
+    waits: formatCount(t, totals.waits),
+    time: formatDuration(t, totals.waitedMs),
+    refusals: formatCount(t, totals.refusals),
+  })
+}
+
+/** @param {{ t: Translate, pool: Pool }} props */
+export function PoolSection({ t, pool }) {
+  const waiting = t('pool.waiting', { count: formatCount(t, pool.waiting) })
+  return h(
+    'section',
+    { className: 'arl-pool', 'aria-label': pool.name },
+    h(
+      'div',
+      { className: 'arl-row' },
+      h('h3', null, pool.name),
+      h(
+        'span',
+        { className: 'arl-traffic' },
+        `${t('pool.inFlight', { count: formatCount(t, pool.inFlight) })} · `,
+        h('span', { className: pool.waiting > 0 ? 'arl-attention' : undefined }, waiting),
+      ),
+    ),
+    h(Chart, { t, pool }),
+    h('ul', null, ...pool.limits.map((limit) => h(LimitRow, { t, pool, limit }))),
+    ...describeModels(t, pool).map((note) => h('p', { className: 'arl-attention' }, note)),
+    h('p', { className: 'arl-note' }, describeTotals(t, pool.totals)),
+  )
+}

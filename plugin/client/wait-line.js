@@ -1,0 +1,84 @@
+/** @import { SlotProps, Translate, Wait } from './types.js' */
+import { createElement as h, Fragment, useEffect, useMemo, useState } from 'react'
+import { formatDuration } from './format.js'
+import { conversationWait, useReading } from './reading.js'
+
+const TICK_MS = 250
+
+/**
+ * @param {Translate} t
+ * @param {Wait} wait
+ * @param {number} ageMs Since the snapshot arrived.
+ */
+export function describeTime(t, wait, ageMs) {
+  if (wait.etaMs === null) {
+    return t('wait.elapsed', { time: formatDuration(t, wait.waitedMs + ageMs) })
+  }
+  const leftMs = wait.etaMs - ageMs
+  return leftMs > 0 ? t('wait.left', { time: formatDuration(t, leftMs) }) : t('wait.soon')
+}
+
+/**
+ * @param {Translate} t
+ * @param {Wait} wait
+ */
+export function describeCauses(t, wait) {
+  const causes = []
+  if (wait.retry > 0) {
+    causes.push(t('wait.retry', { retry: wait.retry, maxRetries: wait.maxRetries }))
+  }
+  if (wait.reason !== 'retry') {
+    const reason = t(`reason.${wait.reason}`)
+    const source = wait.source && t(`source.${wait.source}`)
+    causes.push(source ? t('wait.sourced', { reason, source }) : reason)
+  }
+  return causes
+}
+
+/** @param {{ t: Translate, wait: Wait, receivedAtMs: number }} props */
+function Countdown({ t, wait, receivedAtMs }) {
+  const [nowMs, setNowMs] = useState(0)
+  useEffect(() => {
+    const timer = setInterval(() => setNowMs(performance.now()), TICK_MS)
+    return () => clearInterval(timer)
+  }, [])
+  const text = describeTime(t, wait, Math.max(0, nowMs - receivedAtMs))
+  return h('span', { className: 'arl-countdown', role: 'timer' }, text)
+}
+
+/**
+ * Tells a screen reader of a wait once, and again only when its cause changes. The region is always
+ * there because one that appears together with its text is often not read out.
+ * @param {{ t: Translate, wait: Wait | undefined }} props
+ */
+function Announcement({ t, wait }) {
+  const cause = wait && [t('wait.title'), ...describeCauses(t, wait)].join(', ')
+  const text = useMemo(() => wait && `${cause}, ${describeTime(t, wait, 0)}`, [cause])
+  return h('span', { className: 'arl-announcement', role: 'status' }, text)
+}
+
+/**
+ * The line under the composer while this conversation waits.
+ * @param {SlotProps} props
+ */
+export function WaitLine(props) {
+  const { t, sessionId } = props
+  const reading = useReading(props)
+  const wait = conversationWait(reading?.snapshot, sessionId)
+  const announcement = h(Announcement, { t, wait })
+  if (!reading || !wait) return h(Fragment, null, announcement)
+
+  const details = describeCauses(t, wait)
+  if (wait.position > 0) {
+    details.push(t('wait.place', { position: wait.position, queued: wait.queued }))
+  }
+  if (wait.source === 'default' && reading.snapshot.advice) details.push(t('wait.advice'))
+  const line = h(
+    'div',
+    { className: 'arl-wait', 'data-testid': 'agent-rate-limit-wait' },
+    h('span', { className: 'arl-wait-title' }, t('wait.title')),
+    h(Countdown, { t, wait, receivedAtMs: reading.receivedAtMs }),
+    ...details.map((detail) => h('span', { className: 'arl-wait-detail' }, detail)),
+  )
+  return h(Fragment, null, announcement, line)
+}
