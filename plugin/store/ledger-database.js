@@ -1,0 +1,163 @@
+// The SQL side of a ledger file. No call waits for a lock.
+/** @import { DatabaseSync } from 'node:sqlite' */
+import { PAGE_RECORDS, messageOf } from './exchanges.js'
+import { Busy, Damaged, LedgerFile, checkFormat, openDatabase } from './ledger-file.js'
+
+const MAX_LOG_BYTES = 8 * 1024 * 1024
+
+// Waiting for the disk would block the loop, and what a power cut loses is soon out of date.
+const SETTINGS = 'PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 500'
+
+// https://www.sqlite.org/rescode.html: BUSY and PROTOCOL; ERROR, CORRUPT and NOTADB.
+const BUSY_CODES = [5, 15]
+const DAMAGE_CODES = [1, 11, 26]
+
+/** @param {unknown} error */
+const codeOf = error => (/** @type {{ errcode?: number }} */ (error).errcode ?? 0) & 0xff
+
+/** @param {unknown} error */
+export const isBusy = error => error instanceof Busy || BUSY_CODES.includes(codeOf(error))
+
+/** @param {DatabaseSync} database */
+function prepare(database) {
+  const statements = {
+    append: database.prepare('INSERT INTO records (record) VALUES (?)'),
+    read: database.prepare('SELECT position, age_ms, record FROM aged_records'
+      + ` WHERE position > ? ORDER BY position LIMIT ${PAGE_RECORDS}`),
+    trim: database.prepare(
+      'DELETE FROM records WHERE position < min(?, (SELECT below FROM trimmable))'),
+  }
+  statements.read.setReturnArrays(true)
+  return statements
+}
+
+export class LedgerDatabase {
+  #address
+  /** @type {LedgerFile | undefined} */
+  #file
+  /** @type {DatabaseSync | undefined} */
+  #writer
+  /**
+   * Outlives the writer and does nothing else. The last connection to close would otherwise copy
+   * the log into the file, even if the file has been overwritten with something else by then.
+   * @type {DatabaseSync | undefined}
+   */
+  #keeper
+  /** @type {ReturnType<typeof prepare> | undefined} */
+  #statements
+  epoch = ''
+
+  /** @param {string} address */
+  constructor(address) {
+    this.#address = address
+  }
+
+  /** Opens the ledger if need be, and makes sure that it is still the shared one. */
+  ready() {
+    if (this.#statements && this.#file) {
+      this.#boundLog(this.#file.check())
+      return
+    }
+    this.close()
+    this.#file = new LedgerFile(this.#address)
+    if (this.#file.isEmpty()) {
+      this.#file.renew()
+      this.#file = new LedgerFile(this.#address)
+    }
+    this.#connect(this.#file)
+    this.ready()
+  }
+
+  /** @param {LedgerFile} file */
+  #connect(file) {
+    if (file.isEmpty()) {
+      throw new Busy('another process is making the file anew')
+    }
+    this.#keeper = openDatabase(file.path, { readOnly: true })
+    checkFormat(Number(this.#keeper.prepare('PRAGMA user_version').get()?.user_version))
+    this.#writer = openDatabase(file.path)
+    this.#writer.exec(SETTINGS)
+    this.epoch = String(this.#writer.prepare('SELECT epoch FROM ledger').get()?.epoch)
+    file.noteSideFiles()
+    this.#statements = prepare(this.#writer)
+  }
+
+  /**
+   * The log starts over by itself unless a reader is always in it. Past the limit, writers wait.
+   * @param {number} bytes
+   */
+  #boundLog(bytes) {
+    if (bytes > MAX_LOG_BYTES
+      && this.#writer?.prepare('PRAGMA wal_checkpoint(TRUNCATE)').get()?.busy) {
+      throw new Busy('database is locked by a reader')
+    }
+  }
+
+  /**
+   * @param {string} record
+   * @param {number} cursor
+   * @returns {number} Its position.
+   */
+  append(record, cursor) {
+    const position = Number(this.#statements?.append.run(record).lastInsertRowid)
+    if (position <= cursor) {
+      throw new Damaged('records are missing')
+    }
+    return position
+  }
+
+  /**
+   * @param {number} cursor
+   * @returns {[position: number, ageMs: number, record: unknown][]}
+   */
+  read(cursor) {
+    return /** @type {any} */ (this.#statements?.read.all(cursor))
+  }
+
+  /**
+   * Deletes a bounded number of records, and returns whether there may be more to delete.
+   * @param {number} before
+   */
+  trim(before) {
+    try {
+      return this.#statements?.trim.run(before).changes !== 0
+    } catch (error) {
+      if (isBusy(error)) {
+        return true
+      }
+      throw error
+    }
+  }
+
+  /**
+   * Closes the ledger after an error, sets it aside if it is damaged, and returns the cause.
+   * @param {unknown} error
+   */
+  giveUp(error) {
+    let cause = messageOf(error)
+    try {
+      this.#disconnect()
+      if (error instanceof Damaged || DAMAGE_CODES.includes(codeOf(error))) {
+        cause = `the file is corrupt (${cause})`
+        this.#file?.renew()
+        cause += ' and was set aside'
+      }
+    } catch (renewal) {
+      cause += `; ${messageOf(renewal)}`
+    }
+    this.close()
+    return cause
+  }
+
+  #disconnect() {
+    const connections = [this.#writer, this.#keeper]
+    this.#statements = this.#writer = this.#keeper = undefined
+    connections.forEach(connection => connection?.close())
+  }
+
+  close() {
+    this.#disconnect()
+    this.#file?.close()
+    this.#file = undefined
+  }
+}
