@@ -5,7 +5,7 @@ const { createElement: h, Fragment, useId, useRef, useState, useEffect, useMemo 
 
 // DSH takes charge of a style element that is added while the factory runs.
 const styleElement = document.head.appendChild(document.createElement('style'))
-styleElement.textContent = "/* Every colour is one of DSH's theme variables, so light and dark follow the UI. */\n.arl-meter,\n.arl-wait,\n.arl-panel {\n  --arl-own: var(--dsw-alias-state-business-primary);\n  --arl-others: var(--dsw-alias-label-caption);\n  --arl-warn: var(--dsw-alias-state-warn-primary);\n  /* The theme's amber is too pale for small text on white. */\n  --arl-warn-text: color-mix(in srgb, var(--dsw-alias-state-warn-label) 70%, var(--dsw-alias-label-primary));\n  font-size: 12px;\n  line-height: 20px;\n  font-variant-numeric: tabular-nums;\n}\n\n.arl-meter {\n  display: grid;\n  place-items: center;\n  flex: none;\n  width: 28px;\n  height: 28px;\n  margin-right: -8px;\n  padding: 0;\n  border: none;\n  border-radius: 999px;\n  background: transparent;\n  color: var(--dsw-alias-label-tertiary);\n  cursor: pointer;\n}\n.arl-meter[data-waiting='true'] { color: var(--dsw-alias-state-warn-label); }\n.arl-meter svg { fill: none; stroke: currentColor; stroke-width: 1.75; stroke-linecap: round; }\n.arl-dial-track { stroke: var(--dsw-alias-border-l4); }\n.arl-dial-needle { stroke-width: 1.5; transform-origin: 8px 9.25px; }\n\n.arl-meter:hover,\n.arl-meter[aria-expanded='true'],\n.arl-button:hover { background: var(--dsw-alias-interactive-bg-hover); }\n.arl-meter:focus-visible,\n.arl-button:focus-visible { outline: 2px solid var(--dsw-alias-state-business-primary); }\n\n.arl-wait {\n  display: flex;\n  flex-wrap: wrap;\n  justify-content: center;\n  column-gap: 12px;\n  max-width: var(--dsh-chat-content-width);\n  padding-top: 4px;\n  color: var(--dsw-alias-label-secondary);\n}\n.arl-wait-title { color: var(--arl-warn-text); font-weight: 500; }\n.arl-wait-title::before,\n.arl-key::before {\n  content: '';\n  display: inline-block;\n  width: 7px;\n  height: 7px;\n  margin-right: 6px;\n  border-radius: 50%;\n  background: var(--arl-dot, var(--arl-warn));\n  vertical-align: 0.5px;\n}\n.arl-countdown { color: var(--dsw-alias-label-primary); font-weight: 500; }\n.arl-announcement {\n  position: absolute;\n  width: 1px;\n  height: 1px;\n  overflow: hidden;\n  clip-path: inset(50%);\n  white-space: nowrap;\n}\n\n.arl-panel {\n  --arl-panel-width: min(368px, 100vw - 24px);\n  inset: auto;\n  box-sizing: border-box;\n  width: var(--arl-panel-width);\n  margin: 0;\n  padding: 12px 16px 14px;\n  overflow: hidden auto;\n  overscroll-behavior: contain;\n  border: 1px solid var(--dsw-alias-border-inverted);\n  border-radius: 12px;\n  outline: none;\n  background: var(--dsw-specific-menu);\n  box-shadow: var(--dsw-shadow-lv3);\n  color: var(--dsw-alias-label-secondary);\n  overflow-wrap: anywhere;\n  cursor: default;\n}\n:where(.arl-panel) :where(h2, h3, p, ul, pre) { margin: 0; padding: 0; list-style: none; }\n.arl-panel :is(h2, h3, strong) {\n  color: var(--dsw-alias-label-primary);\n  font-size: 13px;\n  font-weight: 500;\n}\n.arl-panel h2 { font-size: 14px; }\n.arl-row { display: flex; align-items: baseline; justify-content: space-between; gap: 12px; }\n.arl-note { color: var(--dsw-alias-label-tertiary); font-size: 11px; line-height: 18px; }\n.arl-attention { color: var(--arl-warn-text); }\n.arl-traffic,\n.arl-figures { flex: none; }\n.arl-figures { color: var(--dsw-alias-label-primary); font-weight: 500; }\n\n.arl-button {\n  flex: none;\n  padding: 2px 8px;\n  border: none;\n  border-radius: 6px;\n  background: transparent;\n  color: var(--dsw-alias-state-business-primary);\n  font: inherit;\n  cursor: pointer;\n}\n.arl-more { width: 100%; margin-top: 8px; }\n\n.arl-callout {\n  display: grid;\n  gap: 2px;\n  margin-top: 10px;\n  padding: 8px 10px 10px;\n  border-radius: 8px;\n  background: var(--dsw-alias-state-warn-tertiary);\n  line-height: 18px;\n}\n.arl-code {\n  display: flex;\n  align-items: flex-start;\n  margin-top: 6px;\n  padding: 4px 4px 4px 8px;\n  border-radius: 6px;\n  background: var(--dsw-alias-bg-base);\n}\n.arl-code pre {\n  flex: 1;\n  padding: 2px 0;\n  color: var(--dsw-alias-label-primary);\n  font: 11px/18px var(--ds-font-family-code);\n  white-space: pre-wrap;\n  user-select: all;\n}\n\n.arl-pool {\n  display: grid;\n  gap: 6px;\n  margin-top: 10px;\n  padding-top: 10px;\n  border-top: 1px solid var(--dsw-alias-border-l2);\n}\n.arl-callout + .arl-pool { padding-top: 2px; border-top: none; }\n.arl-pool ul { display: grid; gap: 8px; }\n.arl-limit-name { display: flex; flex-wrap: wrap; align-items: baseline; column-gap: 6px; }\n.arl-tag {\n  padding: 0 6px;\n  border-radius: 4px;\n  background: var(--dsw-alias-interactive-bg-hover);\n  font-size: 11px;\n  line-height: 17px;\n}\n.arl-limit[data-holding='true'] { --arl-own: var(--arl-warn); }\n.arl-bar {\n  display: flex;\n  gap: 1px;\n  height: 4px;\n  margin-top: 4px;\n  overflow: hidden;\n  border-radius: 999px;\n  background: var(--dsw-alias-interactive-bg-hover);\n}\n.arl-own { min-width: 2px; background: var(--arl-own); }\n.arl-others { min-width: 2px; background: var(--arl-others); }\n.arl-legend { display: flex; flex-wrap: wrap; column-gap: 14px; margin-top: 4px; }\n.arl-key-own { --arl-dot: var(--arl-own); }\n.arl-key-others { --arl-dot: var(--arl-others); }\n.arl-key-refusal { --arl-dot: var(--dsw-alias-state-error-primary); }\n\n.arl-chart svg { display: block; margin-bottom: 2px; overflow: visible; }\n.arl-step { fill: var(--arl-own); opacity: 0.75; }\n.arl-step-empty { fill: var(--dsw-alias-border-l3); }\n.arl-refusal { fill: var(--dsw-alias-state-error-primary); }\n.arl-ceiling line { stroke: var(--dsw-alias-label-tertiary); stroke-dasharray: 3 3; }\n.arl-ceiling text {\n  fill: var(--dsw-alias-label-secondary);\n  stroke: var(--dsw-specific-menu);\n  stroke-width: 3;\n  paint-order: stroke;\n  font-size: 11px;\n}\n\n@media (prefers-reduced-motion: no-preference) {\n  .arl-dial-needle { transition: transform var(--ds-transition-duration-slow); }\n  .arl-wait-title::before { animation: arl-pulse 1s ease-in-out infinite alternate; }\n}\n@keyframes arl-pulse { to { opacity: 0.35; } }\n"
+styleElement.textContent = "/* Every colour is one of DSH's theme variables, so light and dark follow the UI. */\n.arl-meter,\n.arl-wait,\n.arl-panel {\n  --arl-own: var(--dsw-alias-state-business-primary);\n  --arl-others: var(--dsw-alias-label-caption);\n  --arl-warn: var(--dsw-alias-state-warn-primary);\n  /* The theme's amber is too pale for small text on white. */\n  --arl-warn-text: color-mix(in srgb, var(--dsw-alias-state-warn-label) 70%, var(--dsw-alias-label-primary));\n  font-size: 12px;\n  line-height: 20px;\n  font-variant-numeric: tabular-nums;\n}\n\n.arl-meter {\n  display: grid;\n  place-items: center;\n  flex: none;\n  width: 28px;\n  height: 28px;\n  margin-right: -8px;\n  padding: 0;\n  border: none;\n  border-radius: 999px;\n  background: transparent;\n  color: var(--dsw-alias-label-tertiary);\n  cursor: pointer;\n}\n.arl-meter[data-waiting='true'] { color: var(--dsw-alias-state-warn-label); }\n.arl-meter svg { fill: none; stroke: currentColor; stroke-width: 1.75; stroke-linecap: round; }\n.arl-dial-track { stroke: var(--dsw-alias-border-l4); }\n.arl-dial-needle { stroke-width: 1.5; transform-origin: 8px 9.25px; }\n\n.arl-meter:hover,\n.arl-meter[aria-expanded='true'],\n.arl-button:hover { background: var(--dsw-alias-interactive-bg-hover); }\n.arl-meter:focus-visible,\n.arl-button:focus-visible { outline: 2px solid var(--dsw-alias-state-business-primary); }\n\n.arl-wait {\n  display: flex;\n  flex-wrap: wrap;\n  justify-content: center;\n  column-gap: 12px;\n  max-width: var(--dsh-chat-content-width);\n  padding-top: 4px;\n  text-align: center;\n  color: var(--dsw-alias-label-secondary);\n}\n.arl-wait-title { color: var(--arl-warn-text); font-weight: 500; }\n.arl-wait-title::before,\n.arl-key::before {\n  content: '';\n  display: inline-block;\n  width: 7px;\n  height: 7px;\n  margin-right: 6px;\n  border-radius: 50%;\n  background: var(--arl-dot, var(--arl-warn));\n  vertical-align: 0.5px;\n}\n.arl-countdown { color: var(--dsw-alias-label-primary); font-weight: 500; }\n.arl-announcement {\n  position: absolute;\n  width: 1px;\n  height: 1px;\n  overflow: hidden;\n  clip-path: inset(50%);\n  white-space: nowrap;\n}\n\n.arl-panel {\n  --arl-panel-width: min(368px, 100vw - 24px);\n  inset: auto;\n  box-sizing: border-box;\n  width: var(--arl-panel-width);\n  margin: 0;\n  padding: 12px 16px 14px;\n  overflow: hidden auto;\n  overscroll-behavior: contain;\n  border: 1px solid var(--dsw-alias-border-inverted);\n  border-radius: 12px;\n  outline: none;\n  background: var(--dsw-specific-menu);\n  box-shadow: var(--dsw-shadow-lv3);\n  color: var(--dsw-alias-label-secondary);\n  overflow-wrap: anywhere;\n  cursor: default;\n}\n:where(.arl-panel) :where(h2, h3, p, ul, pre) { margin: 0; padding: 0; list-style: none; }\n.arl-panel :is(h2, h3, strong) {\n  color: var(--dsw-alias-label-primary);\n  font-size: 13px;\n  font-weight: 500;\n}\n.arl-panel h2 { font-size: 14px; }\n.arl-row { display: flex; align-items: baseline; justify-content: space-between; gap: 12px; }\n.arl-note { color: var(--dsw-alias-label-tertiary); font-size: 11px; line-height: 18px; }\n.arl-attention { color: var(--arl-warn-text); }\n.arl-traffic,\n.arl-figures { flex: none; }\n.arl-figures { color: var(--dsw-alias-label-primary); font-weight: 500; }\n\n.arl-button {\n  flex: none;\n  padding: 2px 8px;\n  border: none;\n  border-radius: 6px;\n  background: transparent;\n  color: var(--dsw-alias-state-business-primary);\n  font: inherit;\n  cursor: pointer;\n}\n.arl-more { width: 100%; margin-top: 8px; }\n\n.arl-callout {\n  display: grid;\n  gap: 2px;\n  margin-top: 10px;\n  padding: 8px 10px 10px;\n  border-radius: 8px;\n  background: var(--dsw-alias-state-warn-tertiary);\n  line-height: 18px;\n}\n.arl-code {\n  display: flex;\n  align-items: flex-start;\n  margin-top: 6px;\n  padding: 4px 4px 4px 8px;\n  border-radius: 6px;\n  background: var(--dsw-alias-bg-base);\n}\n.arl-code pre {\n  flex: 1;\n  padding: 2px 0;\n  color: var(--dsw-alias-label-primary);\n  font: 11px/18px var(--ds-font-family-code);\n  white-space: pre-wrap;\n  user-select: all;\n}\n\n.arl-pool {\n  display: grid;\n  gap: 6px;\n  margin-top: 10px;\n  padding-top: 10px;\n  border-top: 1px solid var(--dsw-alias-border-l2);\n}\n.arl-callout + .arl-pool { padding-top: 2px; border-top: none; }\n.arl-pool ul { display: grid; gap: 8px; }\n.arl-limit-name { display: flex; flex-wrap: wrap; align-items: baseline; column-gap: 6px; }\n.arl-tag {\n  padding: 0 6px;\n  border-radius: 4px;\n  background: var(--dsw-alias-interactive-bg-hover);\n  font-size: 11px;\n  line-height: 17px;\n}\n.arl-limit[data-holding='true'] { --arl-own: var(--arl-warn); }\n.arl-bar {\n  display: flex;\n  gap: 1px;\n  height: 4px;\n  margin-top: 4px;\n  overflow: hidden;\n  border-radius: 999px;\n  background: var(--dsw-alias-interactive-bg-hover);\n}\n.arl-own { min-width: 2px; background: var(--arl-own); }\n.arl-others { min-width: 2px; background: var(--arl-others); }\n.arl-legend { display: flex; flex-wrap: wrap; column-gap: 14px; margin-top: 4px; }\n.arl-key-own { --arl-dot: var(--arl-own); }\n.arl-key-others { --arl-dot: var(--arl-others); }\n.arl-key-refusal { --arl-dot: var(--dsw-alias-state-error-primary); }\n\n.arl-chart svg { display: block; margin-bottom: 2px; overflow: visible; }\n.arl-step { fill: var(--arl-own); opacity: 0.75; }\n.arl-step-empty { fill: var(--dsw-alias-border-l3); }\n.arl-refusal { fill: var(--dsw-alias-state-error-primary); }\n.arl-ceiling line { stroke: var(--dsw-alias-label-tertiary); stroke-dasharray: 3 3; }\n.arl-ceiling text {\n  fill: var(--dsw-alias-label-secondary);\n  stroke: var(--dsw-specific-menu);\n  stroke-width: 3;\n  paint-order: stroke;\n  font-size: 11px;\n}\n\n@media (prefers-reduced-motion: no-preference) {\n  .arl-dial-needle { transition: transform var(--ds-transition-duration-slow); }\n  .arl-wait-title::before { animation: arl-pulse 1s ease-in-out infinite alternate; }\n}\n@keyframes arl-pulse { to { opacity: 0.35; } }\n"
 
 // ./format.js
 function formatCount(t, count) {
@@ -18,6 +18,13 @@ function formatDuration(t, durationMs) {
   const parts = { minutes: Math.floor(total / 60), seconds: total % 60 }
   if (parts.minutes === 0) return t('time.seconds', parts)
   return t(parts.seconds === 0 ? 'time.minutes' : 'time.both', parts)
+}
+
+function formatWindow(t, windowMs) {
+  if (windowMs === 60_000) return t('window.minute')
+  const whole = windowMs % 1000 === 0
+  const time = whole ? formatDuration(t, windowMs) : t('time.seconds', { seconds: windowMs / 1000 })
+  return t('window.other', { time })
 }
 
 function fullness(limit) {
@@ -51,7 +58,7 @@ function drawSteps({ tokens, refusals }, toY) {
   })
 }
 
-function drawLimit(label, y) {
+function drawCeiling(label, y) {
   return h(
     'g',
     { className: 'arl-ceiling' },
@@ -66,7 +73,9 @@ function Chart({ t, pool }) {
   const peak = Math.max(0, ...history.tokens)
   const refusals = history.refusals.reduce((sum, count) => sum + count, 0)
   const time = formatDuration(t, history.stepMs * history.tokens.length)
-  const scale = (CHART_HEIGHT - CHART_HEADROOM) / Math.max(1, peak, limit ?? 0)
+  const ceiling = limit ?? peak
+  const ceilingLabel = t(limit ? 'chart.limit' : 'chart.peak', { count: formatCount(t, ceiling) })
+  const scale = (CHART_HEIGHT - CHART_HEADROOM) / Math.max(1, peak, ceiling)
   const toY = (/** @type {number} */ tokens) => CHART_HEIGHT - tokens * scale
   const label = t('chart.label', { time, peak: formatCount(t, peak), refusals })
   return h(
@@ -76,7 +85,7 @@ function Chart({ t, pool }) {
       'svg',
       { viewBox: `0 0 ${CHART_WIDTH} ${CHART_HEIGHT}` },
       ...drawSteps(history, toY),
-      limit ? drawLimit(t('chart.limit', { limit: formatCount(t, limit) }), toY(limit)) : null,
+      ceiling > 0 && drawCeiling(ceilingLabel, toY(ceiling)),
     ),
     h(
       'div',
@@ -114,7 +123,7 @@ function ShareLegend({ t, limit }) {
 
 function LimitRow({ t, pool, limit }) {
   const binds = limit === pool.limits[pool.binding]
-  const name = t(`measure.${limit.measure}`, { window: formatDuration(t, pool.windowMs) })
+  const name = t(`measure.${limit.measure}`, { window: formatWindow(t, pool.windowMs) })
   const source = t(`source.${limit.source}`)
   const figures = `${formatCount(t, limit.used)} / ${formatCount(t, limit.limit)}`
   return h(
@@ -231,7 +240,8 @@ function PoolList({ t, pools }) {
 }
 
 function Details({ t, snapshot: { store, advice }, pools }) {
-  const sharing = t(store.processes > 1 ? 'store.shared' : 'store.alone', { count: store.processes })
+  const count = store.processes
+  const sharing = count > 1 ? t('store.shared', { count }) : t('store.alone')
   return h(
     Fragment,
     null,
@@ -466,11 +476,13 @@ const en = {
   'reason.cooldown': 'cooling down after a 429',
   'reason.queue': 'an older request goes first',
 
-  'measure.tokens': 'Tokens / {window}',
-  'measure.inputTokens': 'Input tokens / {window}',
-  'measure.outputTokens': 'Output tokens / {window}',
-  'measure.requests': 'Requests / {window}',
+  'measure.tokens': 'Tokens per {window}',
+  'measure.inputTokens': 'Input tokens per {window}',
+  'measure.outputTokens': 'Output tokens per {window}',
+  'measure.requests': 'Requests per {window}',
   'measure.concurrency': 'Concurrent requests',
+  'window.minute': 'minute',
+  'window.other': '{time}',
   'source.default': 'default',
   'source.configured': 'configured',
   'source.stated': 'stated by the provider',
@@ -483,17 +495,19 @@ const en = {
   'pool.others': 'Others {count}',
   'pool.cooling': '{model} cools down for {time}',
   'pool.paced': '{model} is paced to avoid bursts',
-  'pool.totals': 'Since start: requests {requests} · waits {waits} ({time}) · 429s {refusals}',
+  'pool.totals': 'Since start: {requests} sent · {waits} waited ({time}) · {refusals} refused',
   'pools.none': 'No requests yet. Use of each provider appears here.',
   'pools.more': 'Show more ({count})',
 
   'chart.label': 'Tokens in the window over the last {time}. Peak: {peak}. 429s: {refusals}.',
-  'chart.limit': 'limit {limit}',
+  'chart.limit': 'limit {count}',
+  'chart.peak': 'peak {count}',
   'chart.ago': '{time} ago',
   'chart.now': 'now',
 
   'advice.title': 'The default limit is holding {pool} back',
-  'advice.body': 'Put your account’s real {key} in the profile’s cordis.patch.yml. For example:',
+  'advice.body':
+    'Set {key} to your account’s real limit in the profile’s cordis.patch.yml. For example:',
   'advice.copy': 'Copy',
   'advice.copied': 'Copied',
 
@@ -530,11 +544,13 @@ const zh = {
   'reason.cooldown': '429 后冷却中',
   'reason.queue': '更早的请求优先',
 
-  'measure.tokens': 'Token / {window}',
-  'measure.inputTokens': '输入 Token / {window}',
-  'measure.outputTokens': '输出 Token / {window}',
-  'measure.requests': '请求 / {window}',
+  'measure.tokens': '每{window} Token',
+  'measure.inputTokens': '每{window}输入 Token',
+  'measure.outputTokens': '每{window}输出 Token',
+  'measure.requests': '每{window}请求',
   'measure.concurrency': '并发请求',
+  'window.minute': '分钟',
+  'window.other': ' {time}',
   'source.default': '默认值',
   'source.configured': '来自配置',
   'source.stated': '服务商告知',
@@ -547,17 +563,18 @@ const zh = {
   'pool.others': '其他进程 {count}',
   'pool.cooling': '{model} 还需冷却 {time}',
   'pool.paced': '{model} 正匀速发送，以避免突发',
-  'pool.totals': '启动以来：请求 {requests} 次 · 等待 {waits} 次（{time}）· 429 共 {refusals} 次',
+  'pool.totals': '启动以来：发送 {requests} 次 · 等待 {waits} 次，共 {time} · 被拒 {refusals} 次',
   'pools.none': '还没有请求。各服务商的用量会显示在这里。',
   'pools.more': '显示更多（{count}）',
 
   'chart.label': '最近 {time}窗口内的 Token 用量。峰值：{peak}。429：{refusals} 次。',
-  'chart.limit': '上限 {limit}',
+  'chart.limit': '上限 {count}',
+  'chart.peak': '峰值 {count}',
   'chart.ago': '{time}前',
   'chart.now': '现在',
 
   'advice.title': '{pool} 正因默认上限而等待',
-  'advice.body': '请把账号实际的 {key} 写入 profile 的 cordis.patch.yml，例如：',
+  'advice.body': '请在 profile 的 cordis.patch.yml 中把 {key} 设为账号的实际上限，例如：',
   'advice.copy': '复制',
   'advice.copied': '已复制',
 
@@ -629,7 +646,7 @@ function WaitLine(props) {
     { className: 'arl-wait', 'data-testid': 'agent-rate-limit-wait' },
     h('span', { className: 'arl-wait-title' }, t('wait.title')),
     h(Countdown, { t, wait, receivedAtMs: reading.receivedAtMs }),
-    ...details.map((detail) => h('span', { className: 'arl-wait-detail' }, detail)),
+    h('span', null, details.join(' · ')),
   )
   return h(Fragment, null, announcement, line)
 }

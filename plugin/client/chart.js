@@ -40,7 +40,7 @@ function drawSteps({ tokens, refusals }, toY) {
  * @param {string} label
  * @param {number} y
  */
-function drawLimit(label, y) {
+function drawCeiling(label, y) {
   return h(
     'g',
     { className: 'arl-ceiling' },
@@ -59,7 +59,9 @@ export function Chart({ t, pool }) {
   const peak = Math.max(0, ...history.tokens)
   const refusals = history.refusals.reduce((sum, count) => sum + count, 0)
   const time = formatDuration(t, history.stepMs * history.tokens.length)
-  const scale = (CHART_HEIGHT - CHART_HEADROOM) / Math.max(1, peak, limit ?? 0)
+  const ceiling = limit ?? peak
+  const ceilingLabel = t(limit ? 'chart.limit' : 'chart.peak', { count: formatCount(t, ceiling) })
+  const scale = (CHART_HEIGHT - CHART_HEADROOM) / Math.max(1, peak, ceiling)
   const toY = (/** @type {number} */ tokens) => CHART_HEIGHT - tokens * scale
   const label = t('chart.label', { time, peak: formatCount(t, peak), refusals })
   return h(
@@ -69,7 +71,7 @@ export function Chart({ t, pool }) {
       'svg',
       { viewBox: `0 0 ${CHART_WIDTH} ${CHART_HEIGHT}` },
       ...drawSteps(history, toY),
-      limit ? drawLimit(t('chart.limit', { limit: formatCount(t, limit) }), toY(limit)) : null,
+      ceiling > 0 && drawCeiling(ceilingLabel, toY(ceiling)),
     ),
     h(
       'div',

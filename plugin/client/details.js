@@ -60,7 +60,8 @@ function PoolList({ t, pools }) {
  * @param {{ t: Translate, snapshot: Snapshot, pools: Pool[] }} props
  */
 export function Details({ t, snapshot: { store, advice }, pools }) {
-  const sharing = t(store.processes > 1 ? 'store.shared' : 'store.alone', { count: store.processes })
+  const count = store.processes
+  const sharing = count > 1 ? t('store.shared', { count }) : t('store.alone')
   return h(
     Fragment,
     null,

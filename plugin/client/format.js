@@ -23,6 +23,17 @@ export function formatDuration(t, durationMs) {
 }
 
 /**
+ * @param {Translate} t
+ * @param {number} windowMs
+ */
+export function formatWindow(t, windowMs) {
+  if (windowMs === 60_000) return t('window.minute')
+  const whole = windowMs % 1000 === 0
+  const time = whole ? formatDuration(t, windowMs) : t('time.seconds', { seconds: windowMs / 1000 })
+  return t('window.other', { time })
+}
+
+/**
  * The used share of a limit, from 0 to 1. A request larger than the limit overfills it.
  * @param {Limit | undefined} limit
  */

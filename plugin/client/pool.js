@@ -1,7 +1,7 @@
 /** @import { Limit, Pool, Translate } from './types.js' */
 import { createElement as h } from 'react'
 import { Chart } from './chart.js'
-import { formatCount, formatDuration, fullness } from './format.js'
+import { formatCount, formatDuration, formatWindow, fullness } from './format.js'
 
 /** @param {{ limit: Limit }} props */
 function ShareBar({ limit }) {
@@ -31,7 +31,7 @@ function ShareLegend({ t, limit }) {
 /** @param {{ t: Translate, pool: Pool, limit: Limit }} props */
 function LimitRow({ t, pool, limit }) {
   const binds = limit === pool.limits[pool.binding]
-  const name = t(`measure.${limit.measure}`, { window: formatDuration(t, pool.windowMs) })
+  const name = t(`measure.${limit.measure}`, { window: formatWindow(t, pool.windowMs) })
   const source = t(`source.${limit.source}`)
   const figures = `${formatCount(t, limit.used)} / ${formatCount(t, limit.limit)}`
   return h(

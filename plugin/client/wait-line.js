@@ -78,7 +78,7 @@ export function WaitLine(props) {
     { className: 'arl-wait', 'data-testid': 'agent-rate-limit-wait' },
     h('span', { className: 'arl-wait-title' }, t('wait.title')),
     h(Countdown, { t, wait, receivedAtMs: reading.receivedAtMs }),
-    ...details.map((detail) => h('span', { className: 'arl-wait-detail' }, detail)),
+    h('span', null, details.join(' · ')),
   )
   return h(Fragment, null, announcement, line)
 }

@@ -1,0 +1,84 @@
+// The client's parts that need no browser.
+import assert from 'node:assert/strict'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { formatCount, formatDuration, formatWindow, fullness } from '../../plugin/client/format.js'
+import { DICTIONARIES } from '../../plugin/client/strings.js'
+import { buildClient, CLIENT_SCRIPT } from '../../scripts/build-client.js'
+import { ROOT } from '../support/paths.js'
+
+const PLACEHOLDER = /\{(\w+)\}/g
+const translator = (dictionary) => (key, values) =>
+  dictionary[key].replace(PLACEHOLDER, (_, name) => values[name])
+const en = translator(DICTIONARIES.en)
+const zh = translator(DICTIONARIES.zh)
+const read = (path) => readFileSync(join(ROOT, path), 'utf8')
+
+test('the committed script is what its sources give', () => {
+  const fresh = readFileSync(CLIENT_SCRIPT, 'utf8') === buildClient()
+  assert.ok(fresh, 'run `node scripts/build-client.js`')
+})
+
+test('both languages have the same texts with the same placeholders', () => {
+  const shape = (dictionary) => Object.entries(dictionary).map(
+    ([key, text]) => [key, text.match(PLACEHOLDER)?.sort()],
+  )
+  assert.deepEqual(shape(DICTIONARIES.zh), shape(DICTIONARIES.en))
+})
+
+test('every measure, source and reason of the documented snapshot has a text', () => {
+  const rows = read('docs/status.md').split('\n')
+  const documented = (field) => {
+    const meaning = rows.find((row) => row.startsWith(`| \`${field}\` |`)).split('|')[2]
+    return [...meaning.matchAll(/`(\w+)`/g)].map(([, word]) => word)
+  }
+  const measures = documented('limits[].measure')
+  const reasons = [...measures, ...documented('waits[].reason')]
+  const keys = [
+    ...measures.map((measure) => `measure.${measure}`),
+    ...documented('limits[].source').map((source) => `source.${source}`),
+    ...reasons.map((reason) => (reason === 'retry' ? 'wait.retry' : `reason.${reason}`)),
+  ]
+  assert.ok(keys.length >= 18)
+  assert.deepEqual(keys.filter((key) => !(key in DICTIONARIES.en)), [])
+})
+
+test('counts are short in each language', () => {
+  const counts = [0, 9999, 10_000, 941_200, 999_999, 2_400_000]
+  assert.deepEqual(
+    counts.map((count) => formatCount(en, count)),
+    ['0', '9,999', '10K', '941K', '1M', '2.4M'],
+  )
+  assert.deepEqual(
+    counts.map((count) => formatCount(zh, count)),
+    ['0', '9,999', '1万', '94.1万', '100万', '240万'],
+  )
+})
+
+test('durations round up, and windows do not', () => {
+  assert.deepEqual(
+    [0, 1, 1000, 59_001, 61_000, 600_000].map((ms) => formatDuration(en, ms)),
+    ['0 s', '1 s', '1 s', '1 min', '1 min 1 s', '10 min'],
+  )
+  assert.deepEqual(
+    [500, 10_000, 60_000, 120_000].map((ms) => formatWindow(en, ms)),
+    ['0.5 s', '10 s', 'minute', '2 min'],
+  )
+})
+
+test('a gauge stays between empty and full', () => {
+  const limits = [undefined, { used: 5, limit: 0 }, { used: 1, limit: 4 }, { used: 9, limit: 4 }]
+  assert.deepEqual(limits.map(fullness), [0, 0, 0.25, 1])
+})
+
+test('the plugin card has a title and description in both languages, and a small icon', () => {
+  for (const [language, script] of Object.entries({ en: /[a-z]/, zh: /\p{Script=Han}/u })) {
+    const { meta } = JSON.parse(read(`locale/${language}.json`))
+    assert.match(meta.title, script)
+    assert.match(meta.description, script)
+  }
+  const icon = read(JSON.parse(read('package.json')).icon)
+  assert.match(icon, /^<svg xmlns="http:\/\/www.w3.org\/2000\/svg"/)
+  assert.ok(Buffer.byteLength(icon) <= 256 * 1024)
+})
