@@ -59,7 +59,7 @@ test('a change of conversation during a request is followed by one more, not two
   rig.watch({ sessionId: 'b' })
   await rig.clock.tickAsync(4000)
   assert.deepEqual(rig.sessions, ['a', 'b'])
-  assert.deepEqual(rig.times, [0, 300])
+  assert.deepEqual(rig.times, [0, 301]) // A timer of 0 ms takes one.
 })
 
 test('a hidden tab is silent, and catches up as soon as it is shown', async (t) => {
