@@ -39,11 +39,10 @@ static int speaker_named(arl_words *words, const char *name)
     return arl_signs_find(fold_name(words, name)) & SPEAKERS;
 }
 
-/* A host derives its code from loose matches on the text, so a code is only a mention. */
 static int signs_of_code(arl_span code)
 {
     const int signs = arl_signs_find(code);
-    return arl_words_have(code, "429") ? signs | ARL_SIGN_RATE : signs;
+    return (signs & ARL_SIGN_RATE) || arl_words_have(code, "429") ? ARL_SIGN_THROTTLED : signs;
 }
 
 static evidence gather(const arl_failure *failure, const char *provider, const char *preset)
@@ -60,7 +59,10 @@ static evidence gather(const arl_failure *failure, const char *provider, const c
     if (failure->retry_after_ms > 0) {
         error.stated.delay_ms = failure->retry_after_ms;
     }
-    error.signs |= signs_of_code(fold_name(&words, failure->code));
+    /* A host that knows no status guesses its code from the text, even from a 429 in an id. */
+    if (failure->status >= 400 || error.status == 0) {
+        error.signs |= signs_of_code(fold_name(&words, failure->code));
+    }
     if (has(&error, ARL_SIGN_SHARED_SENTENCE) && !has(&error, SPEAKERS)) {
         const int speaker = speaker_named(&words, preset);
         error.signs |= speaker != 0 ? speaker : speaker_named(&words, provider);
@@ -71,18 +73,18 @@ static evidence gather(const arl_failure *failure, const char *provider, const c
 static bool is_about_a_limit(const evidence *error)
 {
     const int64_t status = error->status;
-    if (status == 429 || status == 402 || has(error, ARL_SIGN_THROTTLED)) {
-        return true;
-    }
-    if (has(error, ARL_SIGN_CONTEXT)) {
-        return false;
-    }
-    if (has(error, ARL_SIGN_SPENT | ARL_SIGN_UNPAID) ||
-        (has(error, ARL_SIGN_TOO_LARGE) && has(error, ARL_SIGN_MINUTE))) {
+    if (status == 429 || status == 402) {
         return true;
     }
     /* An error that blames the request may quote any word from it. */
     const bool blames_request = status >= 400 && status < 500 && status != 403;
+    if (has(error, ARL_SIGN_FAULTY)) {
+        return !blames_request && has(error, ARL_SIGN_THROTTLED);
+    }
+    if (has(error, ARL_SIGN_THROTTLED | ARL_SIGN_SPENT | ARL_SIGN_UNPAID) ||
+        (has(error, ARL_SIGN_TOO_LARGE) && has(error, ARL_SIGN_MINUTE))) {
+        return true;
+    }
     return !blames_request && has(error, ARL_SIGN_RATE | ARL_SIGN_QUOTA | ARL_SIGN_LONG);
 }
 
@@ -97,7 +99,9 @@ static bool is_too_large(const evidence *error)
 static bool will_not_clear(const evidence *error)
 {
     const int64_t delay_ms = error->stated.delay_ms;
-    if (has(error, ARL_SIGN_SPENT) || error->stated.has_zero_limit || is_too_large(error) ||
+    const bool allows_nothing =
+        error->stated.has_zero_limit && has(error, ARL_SIGN_QUOTA | ARL_SIGN_MINUTE);
+    if (has(error, ARL_SIGN_SPENT) || allows_nothing || is_too_large(error) ||
         delay_ms > LONGEST_WAIT_MS) {
         return true;
     }
@@ -118,7 +122,7 @@ static bool will_not_clear(const evidence *error)
         return !has(error, ARL_SIGN_BAILIAN | ARL_SIGN_GOOGLE);
     }
     return has(error, ARL_SIGN_QUOTA) && (has(error, ARL_SIGN_MONEY) || error->status == 403) &&
-           !has(error, ARL_SIGN_THROTTLED);
+           !has(error, ARL_SIGN_RATE);
 }
 
 /* Returns ARL_MEASURES unless exactly one is named. */
@@ -154,11 +158,13 @@ static void name_cause(const evidence *error, arl_verdict *verdict)
         return;
     }
     if (has(error, ARL_SIGN_BURST)) {
-        verdict->cause = has(error, ARL_SIGN_MINUTE) ? ARL_CAUSE_UNNAMED : ARL_CAUSE_BURST;
+        verdict->cause = ARL_CAUSE_BURST;
     } else if (measure != ARL_MEASURES) {
         verdict->cause = ARL_CAUSE_MEASURE;
         verdict->measure = measure;
-        if (error->stated.limit > 0 && has(error, SHORT_LIMITS)) {
+        /* A number is of use only if it is known to be a minute's, or for concurrency not to be. */
+        if (error->stated.limit > 0 &&
+            has(error, ARL_SIGN_MINUTE) != (measure == ARL_CONCURRENCY)) {
             verdict->stated_limit = error->stated.limit;
         }
     } else if (has(error, ARL_SIGN_OVERLOAD)) {

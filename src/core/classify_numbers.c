@@ -6,7 +6,7 @@
     "reset after|resets after|available in|等待"
 #define BEFORE_LIMIT                                                                               \
     "limit|limit of|limit is|limited to|quota value|max rpm|max tpm|max concurrency|maximum of|"   \
-    "at most|上限|上限为|限制|限制为|最多|最多请求"
+    "organization concurrency|at most|上限|上限为|限制|限制为|最多|最多请求"
 #define MEASURE_A_MINUTE                                                                           \
     "tokens per min*|input tokens per min*|output tokens per min*|requests per min*|tpm|rpm"
 
@@ -18,7 +18,8 @@ static int64_t take_whole(arl_span *span)
         return -1;
     }
     const int64_t value = arl_span_take_count(&rest);
-    if (value < 0 || value >= ARL_SCAN_MAX || !arl_span_take(&rest, " ") ||
+    const bool has_fraction = arl_span_take(&rest, ".") && arl_span_take_count(&rest) != 0;
+    if (value < 0 || value >= ARL_SCAN_MAX || has_fraction || !arl_span_take(&rest, " ") ||
         arl_words_take(&rest, "k|thousand|million|000|千|万|亿")) {
         return -1;
     }

@@ -9,7 +9,7 @@ enum {
     ARL_SIGN_THROTTLED = 1 << 0, /* Says that a rate limit was hit. */
     ARL_SIGN_RATE = 1 << 1,      /* Mentions one. */
     ARL_SIGN_QUOTA = 1 << 2,
-    ARL_SIGN_CONTEXT = 1 << 3, /* The prompt is too long for the model. */
+    ARL_SIGN_FAULTY = 1 << 3, /* The request is malformed, or too long for the model. */
     ARL_SIGN_OVERLOAD = 1 << 4,
 
     /* Whether it clears. */

@@ -42,12 +42,20 @@ static void end_word(arl_words *words)
     }
 }
 
+static void put_word(arl_words *words, const char *word)
+{
+    end_word(words);
+    for (; *word; word++) {
+        put(words, *word);
+    }
+    end_word(words);
+}
+
 static void end_clause(arl_words *words)
 {
     end_word(words);
     if (words->length > 1 && words->bytes[words->length - 2] != ',') {
-        put(words, ',');
-        end_word(words);
+        put_word(words, ",");
     }
 }
 
@@ -127,6 +135,13 @@ static void fold_link(arl_words *words, arl_span *text)
     end_clause(words);
 }
 
+/* The slash of "tokens/min" and of "20 / day". */
+static bool means_per(arl_span rest)
+{
+    arl_span_take(&rest, " ");
+    return arl_delay_take_unit_ms(&rest) > 0;
+}
+
 static void fold_punctuation(arl_words *words, char before, char c, const arl_span *rest)
 {
     const bool before_digit = arl_is_digit(peek(rest, 0));
@@ -139,6 +154,8 @@ static void fold_punctuation(arl_words *words, char before, char c, const arl_sp
     if ((within_number && is_one_of(c, ".:-/")) ||
         (c == '-' && before_digit && last(words) == ' ')) {
         put(words, c);
+    } else if (c == '/' && means_per(*rest)) {
+        put_word(words, "per");
     } else if (is_one_of(c, ",;!?{}\n") || (c == '.' && !is_alphanumeric(peek(rest, 0)))) {
         end_clause(words);
     } else {

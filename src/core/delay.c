@@ -86,8 +86,7 @@ int64_t arl_delay_take_number_ms(arl_span *span, int64_t unit_ms)
     return capped(whole * unit_ms + (billionths * unit_ms + one - 1) / one);
 }
 
-/* Returns the unit's length, or 0. */
-static int64_t take_unit_ms(arl_span *span)
+int64_t arl_delay_take_unit_ms(arl_span *span)
 {
     for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
         arl_span rest = *span;
@@ -103,7 +102,7 @@ static int64_t take_unit_ms(arl_span *span)
             return units[i].ms;
         }
     }
-    return 0;
+    return -1;
 }
 
 int64_t arl_delay_take_duration_ms(arl_span *span)
@@ -116,8 +115,8 @@ int64_t arl_delay_take_duration_ms(arl_span *span)
             return total_ms;
         }
         arl_span_take(&rest, " ");
-        const int64_t unit_ms = take_unit_ms(&rest);
-        if (unit_ms == 0 || unit_ms >= last_unit_ms) {
+        const int64_t unit_ms = arl_delay_take_unit_ms(&rest);
+        if (unit_ms < 0 || unit_ms >= last_unit_ms) {
             return total_ms;
         }
         last_unit_ms = unit_ms;

@@ -45,6 +45,9 @@ int64_t arl_span_take_count(arl_span *span);
 /* A bare number of units, as in "1.5". */
 int64_t arl_delay_take_number_ms(arl_span *span, int64_t unit_ms);
 
+/* As in "s", "minutes" or "小时". */
+int64_t arl_delay_take_unit_ms(arl_span *span);
+
 /* As in "579ms", "1m9.696s", "2 minutes and 5 seconds" or "30 秒". */
 int64_t arl_delay_take_duration_ms(arl_span *span);
 
