@@ -14,7 +14,7 @@ typedef struct rule {
     "insufficient|not enough|no enough|too low|exhaust*|deplet*|used up|used all|out of|negative|" \
     "expired|不足|用尽|用完|耗尽|已尽|到期|过期"
 #define LIMIT                                                                                      \
-    "limit*|quota*|allowance|cap|threshold|budget|usage|限额|额度|配额|上限|限制|次数|用量"
+    "limit*|quota|quotas|allowance|cap|threshold|budget|usage|限额|额度|配额|上限|限制|次数|用量"
 #define RATE_LIMIT "rate limit*|ratelimit*"
 #define PER_MINUTE                                                                                 \
     "per min*|per 60s|per 60 sec*|by minute|tpm|rpm|itpm|otpm|qpm|" CHINESE_PER_MINUTE
@@ -35,7 +35,7 @@ static const rule rules[] = {
     {ARL_SIGN_THROTTLED, .any = "wait before trying again|request burst|increased too quickly"},
     {ARL_SIGN_RATE, .any = RATE_LIMIT "|tpm|rpm|itpm|otpm|tpd|rpd|qpm|qps|限速|速率限制|频率限制"},
     {ARL_SIGN_RATE, .any = PER_MINUTE, .with = HIT},
-    {ARL_SIGN_QUOTA, .any = "quota*|usage limit*|配额|限额|额度", .without = "quota project"},
+    {ARL_SIGN_QUOTA, .any = "quota|quotas|usage limit*|配额|限额|额度", .without = "quota project"},
     {ARL_SIGN_FAULTY,
      .any = "context length|context window|context size|context limit|maximum context|too long|"
             "model token limit|input length|invalid schema|invalid value|invalid type|"

@@ -63,8 +63,8 @@ static void end_clause(arl_words *words)
 static uint32_t take_hex(arl_span *text)
 {
     uint32_t point = 0;
-    for (int i = 0; i < 4 && is_one_of(arl_to_lower(peek(text, 0)), "0123456789abcdef"); i++) {
-        const char c = arl_to_lower(*text->at++);
+    for (int i = 0; i < 4 && is_one_of(arl_lower(peek(text, 0)), "0123456789abcdef"); i++) {
+        const char c = arl_lower(*text->at++);
         point = point * 16 + (uint32_t)(arl_is_digit(c) ? c - '0' : c - 'a' + 10);
     }
     return point;
@@ -127,7 +127,7 @@ static void fold_link(arl_words *words, arl_span *text)
         }
         slashes = c == '#' ? 0 : slashes + (c == '/');
         if (slashes <= 2 && is_alphanumeric(c)) {
-            put(words, arl_to_lower(c));
+            put(words, arl_lower(c));
         } else {
             end_word(words);
         }
@@ -196,7 +196,7 @@ static void fold(arl_words *words, arl_span text)
             if (is_wide(last(words)) || starts_hump(before, c, peek(&text, 0))) {
                 end_word(words);
             }
-            put(words, arl_to_lower(c));
+            put(words, arl_lower(c));
         } else {
             fold_punctuation(words, before, c, &text);
         }

@@ -43,7 +43,7 @@ bool arl_span_take(arl_span *span, const char *literal)
 {
     const char *at = span->at;
     for (; *literal; literal++, at++) {
-        if (at == span->end || arl_to_lower(*at) != *literal) {
+        if (at == span->end || arl_lower(*at) != *literal) {
             return false;
         }
     }

@@ -2,7 +2,8 @@
 #ifndef ARL_DELAY_H
 #define ARL_DELAY_H
 
-#include <stdbool.h>
+#include "number.h"
+
 #include <stdint.h>
 
 /* Larger numbers and durations are read as this, which keeps sums of them far from overflow. */
@@ -14,24 +15,14 @@ typedef struct arl_span {
     const char *end;
 } arl_span;
 
-static inline bool arl_is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static inline bool arl_is_upper(char c)
 {
     return c >= 'A' && c <= 'Z';
 }
 
-static inline char arl_to_lower(char c)
-{
-    return (char)(arl_is_upper(c) ? c - 'A' + 'a' : c);
-}
-
 static inline bool arl_is_letter(char c)
 {
-    return arl_to_lower(c) >= 'a' && arl_to_lower(c) <= 'z';
+    return arl_lower(c) >= 'a' && arl_lower(c) <= 'z';
 }
 
 /* Reads `literal`, which is in lower case, in any case. */

@@ -91,7 +91,7 @@ static arl_span *take_meter_name(arl_span *line, found *all)
 /* Returns where the line's value belongs, if a colon comes next. */
 static arl_span *take_name(arl_span *line, found *all)
 {
-    const char first = arl_to_lower(*line->at);
+    const char first = arl_lower(*line->at);
     if (first == 'd') {
         return arl_span_take(line, "date") ? &all->date : NULL;
     }
