@@ -102,10 +102,10 @@ arl_key_id arl_key_find(const char *name)
 
 /* The share of their letters that two names have in the same order. Unlike an edit distance, it
  * also leads from "tpm" to tpmLimit and from "concurrency" to maxConcurrent. */
-static double likeness_of(const char *typed, const char *known)
+double arl_key_likeness(const char *typed, const char *known)
 {
     enum { MAX_LETTERS = 64 };
-    const size_t known_length = strlen(known);
+    const size_t known_length = strlen(known) < MAX_LETTERS ? strlen(known) : MAX_LETTERS;
     size_t shared[MAX_LETTERS + 1] = {0};
     size_t letters = 0;
     for (size_t at = 0; at < MAX_LETTERS && typed[at]; at++) {
@@ -132,7 +132,7 @@ arl_key_id arl_key_nearest(const char *name, double *likeness)
     arl_key_id nearest = ARL_KEY_TPM_LIMIT;
     *likeness = 0;
     for (arl_key_id id = 0; id < ARL_KEYS; id++) {
-        const double found = likeness_of(name, rows[id].key.name);
+        const double found = arl_key_likeness(name, rows[id].key.name);
         if (found > *likeness) {
             *likeness = found;
             nearest = id;

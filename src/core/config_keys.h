@@ -51,8 +51,11 @@ typedef struct arl_key_row {
 
 const arl_key_row *arl_key_row_of(arl_key_id id);
 
-/* The key that `name` is most like. `*likeness` runs from 0 to 1, and is 1 for a name that
- * differs only in case or in the marks between its words. */
+/* From 0 to 1. It is 1 if `typed` differs from `known`, a name in camel case, only in case or in
+ * the marks between its words. */
+double arl_key_likeness(const char *typed, const char *known);
+
+/* The key that `name` is most like. */
 arl_key_id arl_key_nearest(const char *name, double *likeness);
 
 /* Returns ARL_KEYS unless the name is spelled exactly. */
