@@ -38,23 +38,23 @@ bool proxy_check_options(const proxy_options *options, proxy_error *error);
 
 /* Listens, and takes over runtime_on_ready(). Ignores SIGPIPE and raises the soft limit on open
  * files, both of which a child process inherits. Returns NULL on failure. */
-proxy *proxy_start(struct runtime *runtime, const proxy_options *options, proxy_error *error);
+proxy *proxy_start(struct runtime *host, const proxy_options *options, proxy_error *error);
 
 /* The port listened on, also where port 0 was asked for. */
-int proxy_port(const proxy *proxy);
+int proxy_port(const proxy *self);
 
 /* As in "http://127.0.0.1:8787". */
-const char *proxy_origin(const proxy *proxy);
+const char *proxy_origin(const proxy *self);
 
 /* Replaces the upstreams and allowed hosts; requests under way keep theirs. `listen` cannot change,
  * and a new one is only logged. On failure nothing changes. */
-bool proxy_reconfigure(proxy *proxy, const proxy_options *options, proxy_error *error);
+bool proxy_reconfigure(proxy *self, const proxy_options *options, proxy_error *error);
 
 /* Stops listening, and calls `on_done` from the event loop once every request that was accepted,
  * waiting ones included, has been answered. */
-void proxy_drain(proxy *proxy, void (*on_done)(void *user), void *user);
+void proxy_drain(proxy *self, void (*on_done)(void *user), void *user);
 
 /* Cuts off what is still under way. Call it before the runtime is freed. */
-void proxy_free(proxy *proxy);
+void proxy_free(proxy *self);
 
 #endif

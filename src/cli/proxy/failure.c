@@ -1,0 +1,18 @@
+#include "failure.h"
+
+#include "text.h"
+
+#include <stdio.h>
+
+bool proxy_fail(proxy_error *error, const char *format, ...)
+{
+    arl_text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    arl_text_vformat(&text, format, arguments);
+    va_end(arguments);
+    const char *message = arl_text_string(&text);
+    snprintf(error->message, sizeof error->message, "%s", message ? message : "out of memory");
+    arl_text_free(&text);
+    return false;
+}

@@ -1,0 +1,21 @@
+/* transport.h: runs a curl multi handle on a libevent loop. */
+#ifndef ARL_TRANSPORT_H
+#define ARL_TRANSPORT_H
+
+#include <curl/curl.h>
+
+struct event_base;
+
+typedef struct transport {
+    struct event_base *base;
+    CURLM *multi;
+    struct event *timer;
+    void (*on_done)(CURL *easy, CURLcode result); /* Called outside curl's own callbacks. */
+} transport;
+
+/* `self` must not move afterwards, and is to be freed on failure too. Returns 0 or -1. */
+int transport_init(transport *self, struct event_base *base,
+                   void (*on_done)(CURL *easy, CURLcode result));
+void transport_free(transport *self);
+
+#endif

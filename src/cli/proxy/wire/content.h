@@ -1,0 +1,23 @@
+/* content.h: weighs the parts of a request, in any dialect. */
+#ifndef ARL_CONTENT_H
+#define ARL_CONTENT_H
+
+#include "json_outline.h"
+
+/* A running total. */
+typedef struct content_scale {
+    const json_outline *outline;
+    double weight;
+    uint64_t fingerprint; /* Of the text so far, whichever blocks or markers wrap it. */
+    bool saw_unweighable; /* A file, a sound or a video. */
+} content_scale;
+
+void content_mark(content_scale *scale, json_span text);
+
+/* A message or part of one: its text and images. */
+void content_weigh_message(content_scale *scale, json_object *value);
+
+/* What the model reads as JSON, keys and all: tool schemas and arguments. */
+void content_weigh_structure(content_scale *scale, json_object *value);
+
+#endif

@@ -1,0 +1,171 @@
+#include "frames.h"
+
+#include <string.h>
+
+static const char DATA_FIELD[] = "data:";
+enum { DATA_FIELD_LENGTH = sizeof DATA_FIELD - 1 };
+
+static json_span tail_of(const arl_text *data)
+{
+    const size_t length = data->length < FRAME_TAIL_BYTES ? data->length : FRAME_TAIL_BYTES;
+    return (json_span){data->bytes + data->length - length, length};
+}
+
+static void keep(frames *self, const char *from, const char *to)
+{
+    self->frame_bytes += (size_t)(to - from);
+    arl_text_add_bytes(&self->data, from, (size_t)(to - from));
+    if (self->data.length > FRAME_MAX_BYTES) {
+        const json_span tail = tail_of(&self->data);
+        memmove(self->data.bytes, tail.bytes, tail.length);
+        self->data.length = tail.length;
+    }
+}
+
+static void emit(frames *self)
+{
+    if (self->data.length > 0 && !self->data.failed) {
+        frame found = {.data = {self->data.bytes, self->data.length},
+                       .is_event = self->format == FRAMES_EVENTS,
+                       .named_error = self->named_error,
+                       .is_tail = self->frame_bytes > FRAME_MAX_BYTES};
+        if (found.is_tail) {
+            found.data = tail_of(&self->data);
+        }
+        self->on_frame(&found, self->user);
+    }
+    if (self->data.capacity > FRAME_TAIL_BYTES) {
+        arl_text_free(&self->data);
+    }
+    arl_text_clear(&self->data);
+    self->frame_bytes = 0;
+    self->has_data = false;
+    self->named_error = false;
+}
+
+static bool in_data_line(const frames *self)
+{
+    return self->line_length >= DATA_FIELD_LENGTH &&
+           memcmp(self->line, DATA_FIELD, DATA_FIELD_LENGTH) == 0;
+}
+
+static void extend_line(frames *self, const char *at, const char *end)
+{
+    while (at < end && self->line_length < sizeof self->line && !in_data_line(self)) {
+        self->line[self->line_length++] = *at++;
+        if (in_data_line(self)) {
+            const char *newline = "\n";
+            keep(self, newline, newline + self->has_data);
+            self->has_data = true;
+        }
+    }
+    if (at < end && in_data_line(self)) {
+        if (self->line_length == DATA_FIELD_LENGTH) {
+            self->line_length++;
+            at += *at == ' ';
+        }
+        keep(self, at, end);
+    }
+}
+
+static void end_line(frames *self)
+{
+    const json_span line = {self->line, self->line_length};
+    if (line.length == 0) {
+        emit(self);
+    } else if (json_span_is(line, "event: error") || json_span_is(line, "event:error")) {
+        self->named_error = true;
+    }
+    self->line_length = 0;
+}
+
+static void feed_events(frames *self, const char *at, const char *end)
+{
+    while (at < end) {
+        const bool ends_pair = self->after_return && *at == '\n';
+        self->after_return = false;
+        if (ends_pair) {
+            at++;
+            continue;
+        }
+        const char *stop = at;
+        while (stop < end && *stop != '\n' && *stop != '\r') {
+            stop++;
+        }
+        extend_line(self, at, stop);
+        if (stop == end) {
+            return;
+        }
+        end_line(self);
+        self->after_return = *stop == '\r';
+        at = stop + 1;
+    }
+}
+
+/* Returns the end of the outermost object, or NULL if it goes on. */
+static const char *scan_object(frames *self, const char *at, const char *end)
+{
+    for (; at < end; at++) {
+        if (self->after_backslash) {
+            self->after_backslash = false;
+        } else if (*at == '"') {
+            self->in_string = !self->in_string;
+        } else if (self->in_string) {
+            self->after_backslash = *at == '\\';
+        } else if (*at == '{') {
+            self->depth++;
+        } else if (*at == '}' && --self->depth == 0) {
+            return at + 1;
+        }
+    }
+    return NULL;
+}
+
+static void feed_json(frames *self, const char *at, const char *end)
+{
+    while (at < end) {
+        if (self->depth == 0 && *at != '{') {
+            at++;
+            continue;
+        }
+        const char *stop = scan_object(self, at, end);
+        keep(self, at, stop ? stop : end);
+        if (!stop) {
+            return;
+        }
+        emit(self);
+        at = stop;
+    }
+}
+
+void frames_feed(frames *self, const char *bytes, size_t length)
+{
+    const char *end = bytes + length;
+    for (; self->format == FRAMES_UNKNOWN; bytes++) {
+        if (bytes == end) {
+            return;
+        }
+        /* Servers keep a queued request alive with blank lines. The rest is a byte order mark. */
+        if (!*bytes || !strchr(" \t\r\n\xef\xbb\xbf", *bytes)) {
+            self->format = *bytes == '{' || *bytes == '[' ? FRAMES_JSON : FRAMES_EVENTS;
+            break;
+        }
+    }
+    if (self->format == FRAMES_JSON) {
+        feed_json(self, bytes, end);
+    } else {
+        feed_events(self, bytes, end);
+    }
+}
+
+void frames_finish(frames *self)
+{
+    if (self->format == FRAMES_EVENTS) {
+        emit(self);
+    }
+}
+
+void frames_free(frames *self)
+{
+    arl_text_free(&self->data);
+}
