@@ -124,7 +124,8 @@ void arl_limiter_release(arl_limiter *limiter, int64_t now_ms);
 void arl_limiter_show_waits(arl_limiter *limiter, bool shown);
 
 /* Does what is due. Returns the milliseconds until it should be called again, or -1 if nothing is
- * pending. Call it after each event, or batch of events, and then drain the queues below. */
+ * pending. Call it after each event or batch of events, and after each exchange that
+ * arl_ledger_take() starts; then drain the queues below. */
 int64_t arl_tick(arl_limiter *limiter, int64_t now_ms);
 
 typedef struct arl_call arl_call;
@@ -135,6 +136,9 @@ arl_call *arl_next_ready(arl_limiter *limiter);
 /* The next line for the log, with no prefix or newline, or NULL. Valid until the next call into
  * the limiter. */
 const char *arl_next_log(arl_limiter *limiter);
+
+/* Logs the plugin's start-up line, unless the config is `quiet`. */
+void arl_log_start(arl_limiter *limiter);
 
 /* ---- Calls: one attempt at one request ---- */
 
@@ -162,6 +166,9 @@ arl_call *arl_call_begin(arl_limiter *limiter, arl_route *route, const arl_ask *
                          int64_t now_ms);
 bool arl_call_may_go(const arl_call *call);
 void *arl_call_user(const arl_call *call);
+
+/* The input tokens that the call is expected to be. */
+int64_t arl_call_estimate(const arl_call *call);
 
 /* The request is being sent to `origin`, as in "http://127.0.0.1:8787". If a proxy on the same
  * ledger listens there, the counting is left to it. */
@@ -248,8 +255,8 @@ void arl_retry_cancel(arl_limiter *limiter, const char *caller);
 enum { ARL_STORE_TIMEOUT_MS = 1500 };
 
 typedef struct arl_outbox {
-    const char *record; /* Printable ASCII and newlines. Valid until the next arl_ledger_take(). */
-    size_t length;      /* 0 if there is only reading to do. */
+    const char *record;  /* Printable ASCII and newlines. Valid until the next arl_ledger_take(). */
+    size_t length;       /* 0 if there is only reading to do. */
     int64_t trim_before; /* Records at lower positions are to be deleted. 0 for none. */
     bool awaited;        /* Only renews or polls if false: no reason to keep a process alive. */
 } arl_outbox;

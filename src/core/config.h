@@ -27,6 +27,7 @@ typedef struct arl_limits {
     bool count_cache_reads;
     bool count_output; /* False where ARL_TOKENS means input alone. */
     bool reserve_max_tokens;
+    bool keep_max_tokens;    /* The provider gives back none of that reserve at the end. */
     bool has_no_token_limit; /* A default token limit is then enforced only after a 429. */
     const char *preset;      /* Static, or NULL. */
 } arl_limits;

@@ -1,0 +1,116 @@
+#include "admit.h"
+
+#include "gate.h"
+#include "notice.h"
+#include "outbox.h"
+#include "pace.h"
+#include "queue.h"
+#include "window.h"
+
+void arl_admit_set_stage(arl_limiter *limiter, arl_call *call, arl_stage stage)
+{
+    call->stage = stage;
+    arl_list_append(&limiter->calls[stage], &call->in_stage);
+}
+
+static void enter_window(arl_limiter *limiter, arl_call *call)
+{
+    const arl_lane *lane = call->waiter.lane;
+    call->ahead_ms = arl_pace_ahead_ms(lane, limiter->now_ms);
+    call->level = lane->load.used;
+    call->claim->sent_ms = limiter->now_ms;
+    arl_window_book(limiter, call->claim);
+}
+
+void arl_admit_book(arl_limiter *limiter, arl_call *call)
+{
+    *call->claim = (arl_claim){
+        .lane = call->waiter.lane,
+        .route = call->route,
+        .size = arl_queue_size(&call->waiter),
+        .id = ++limiter->last_claim_id,
+        .is_own = true,
+    };
+    call->is_booked = true;
+    enter_window(limiter, call);
+    arl_outbox_note_claim(limiter, call->claim, ARL_AT_ONCE);
+}
+
+static void make_ready(arl_limiter *limiter, arl_call *call)
+{
+    arl_totals *totals = &call->waiter.lane->pool->totals;
+    totals->requests++;
+    totals->waits += call->has_waited;
+    totals->waited_ms += call->has_waited ? limiter->now_ms - call->asked_ms : 0;
+    arl_link_remove(&call->in_unnoticed);
+    arl_admit_set_stage(limiter, call, ARL_READY);
+}
+
+void arl_admit_regardless(arl_limiter *limiter, arl_call *call)
+{
+    arl_queue_leave(limiter, &call->waiter);
+    if (!call->is_booked) {
+        arl_admit_book(limiter, call);
+    }
+    make_ready(limiter, call);
+}
+
+void arl_admit_claim(arl_limiter *limiter, arl_call *call)
+{
+    if (!limiter->ledger.is_shared || limiter->ledger.is_down) {
+        arl_admit_regardless(limiter, call);
+        return;
+    }
+    arl_queue_leave(limiter, &call->waiter);
+    arl_admit_book(limiter, call);
+    arl_admit_set_stage(limiter, call, ARL_CLAIMING);
+}
+
+static void forget_claim(arl_limiter *limiter, arl_call *call)
+{
+    call->is_booked = false;
+    arl_outbox_note_withdrawal(limiter, call->claim);
+    arl_queue_stir(limiter, call->claim->lane->pool);
+}
+
+void arl_admit_withdraw(arl_limiter *limiter, arl_call *call)
+{
+    if (call->is_booked) {
+        arl_window_unbook(limiter, call->claim);
+        forget_claim(limiter, call);
+    }
+}
+
+static bool still_fits(arl_limiter *limiter, const arl_claim *claim)
+{
+    arl_pool *pool = claim->lane->pool;
+    arl_window_expire(limiter, pool);
+    arl_gate gate;
+    arl_gate_survey(limiter, claim->lane, limiter->now_ms, &gate);
+    const arl_amounts need = arl_window_charge(&pool->limits, &claim->size);
+    return !arl_gate_obstacle(&gate, &need, limiter->now_ms);
+}
+
+void arl_admit_confirm(arl_limiter *limiter, int64_t record)
+{
+    /* Unconfirmed claims come after all that has been read, so each is judged without them. */
+    arl_link *claiming = &limiter->calls[ARL_CLAIMING];
+    ARL_EACH (link, claiming) {
+        arl_window_unbook(limiter, ARL_ITEM(link, arl_call, in_stage)->claim);
+    }
+    ARL_EACH (link, claiming) {
+        arl_call *call = ARL_ITEM(link, arl_call, in_stage);
+        const int64_t written_in = call->claim->record > 0 ? call->claim->record : ARL_NEVER;
+        if (written_in > record) {
+            enter_window(limiter, call);
+        } else if (still_fits(limiter, call->claim)) {
+            enter_window(limiter, call);
+            make_ready(limiter, call);
+        } else {
+            forget_claim(limiter, call);
+            arl_admit_set_stage(limiter, call, ARL_WAITING);
+            arl_queue_join(limiter, &call->waiter);
+            arl_notice_wait(limiter, call);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+/* facts.h: the text of a ledger record, written and read. docs/ledger.md is its specification. */
+#ifndef ARL_FACTS_H
+#define ARL_FACTS_H
+
+#include "state.h"
+
+enum {
+    ARL_FACTS_VERSION = 1,
+    ARL_LESSON_FIELDS = sizeof(arl_lessons) / sizeof(int64_t),
+    /* The fields from this one on are dates, which travel as ages. */
+    ARL_FIRST_LESSON_DATE = offsetof(arl_lessons, changed_ms) / sizeof(int64_t),
+};
+
+/* Stands where a date or a number is absent. */
+#define ARL_FACTS_NONE INT64_MIN
+
+/* Writes what is unpublished into the ledger's outbox, up to a record's size. */
+void arl_facts_write(arl_limiter *limiter);
+
+/* Writes a record that holds no facts. */
+void arl_facts_write_empty(arl_limiter *limiter);
+
+/* Applies a record that the store got at `date_ms`. Returns false if it, or some of its facts,
+ * could not be read. */
+bool arl_facts_read(arl_limiter *limiter, const char *record, size_t length, int64_t date_ms);
+
+#endif

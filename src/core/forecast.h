@@ -1,0 +1,17 @@
+/* forecast.h: why each waiter of a pool waits, and for how much longer if nothing else changes. */
+#ifndef ARL_FORECAST_H
+#define ARL_FORECAST_H
+
+#include "state.h"
+
+typedef struct arl_outlook {
+    const arl_waiter *waiter;
+    arl_obstacle obstacle;
+    int64_t goes_ms; /* ARL_NEVER if it depends on a stream's end. */
+    size_t order;    /* Breaks ties between equal places. */
+} arl_outlook;
+
+/* The pool's waiters in the order of its queue, for free(). NULL for none, or without memory. */
+arl_outlook *arl_forecast(arl_limiter *limiter, arl_pool *pool, size_t *count);
+
+#endif

@@ -1,0 +1,26 @@
+/* gate.h: whether a request fits a lane at a given time, and if not, what is in its way. */
+#ifndef ARL_GATE_H
+#define ARL_GATE_H
+
+#include "state.h"
+
+typedef struct arl_gate {
+    arl_amounts room; /* ARL_UNLIMITED where a window is empty: any one request may go into it. */
+    arl_obstacle tightest[ARL_MEASURES];
+    int64_t opens_ms; /* A cool-down or pacing shuts the gate until then. */
+    arl_obstacle shut_by;
+} arl_gate;
+
+void arl_gate_survey(const arl_limiter *limiter, const arl_lane *lane, int64_t at_ms,
+                     arl_gate *gate);
+
+/* The first measure in which `need` is above `room`, or ARL_MEASURES. */
+arl_measure arl_gate_shortfall(const arl_amounts *room, const arl_amounts *need);
+
+/* NULL if the request may go. Points into `gate`. */
+const arl_obstacle *arl_gate_obstacle(const arl_gate *gate, const arl_amounts *need, int64_t at_ms);
+
+/* The next date after `at_ms` at which the gate widens other than by the window; or ARL_NEVER. */
+int64_t arl_gate_next_change_ms(const arl_lane *lane, const arl_gate *gate, int64_t at_ms);
+
+#endif

@@ -1,0 +1,116 @@
+#include "lessons.h"
+
+#include <string.h>
+
+#include "bounds.h"
+#include "outbox.h"
+#include "pause.h"
+#include "pools.h"
+#include "queue.h"
+
+enum { LAPSE_WINDOWS = 10, MOST_RAISE_PERCENT = 64 };
+
+void arl_lessons_changed(arl_limiter *limiter, arl_lane *lane)
+{
+    lane->lessons.changed_ms = limiter->now_ms;
+    arl_pools_note_stated(lane);
+    arl_outbox_note_lane(limiter, lane, ARL_NEWS_LESSONS);
+    arl_queue_stir(limiter, lane->pool);
+}
+
+static int64_t raised(int64_t value, int64_t percent)
+{
+    return value + arl_max(1, arl_round((double)value * (double)percent / 100));
+}
+
+/* Only the limit that binds is tried higher, so that a 429 after it has one explanation. */
+static void raise_limit(arl_lane *lane, int reason)
+{
+    arl_lessons *lessons = &lane->lessons;
+    memset(lessons->fallback, 0, sizeof lessons->fallback);
+    if (reason == ARL_FOR_PACING && lessons->start_gap_ms > 0) {
+        lessons->start_gap_ms = lessons->start_gap_ms * 100 / (100 + lessons->raise_percent);
+        return;
+    }
+    const arl_measure measure = reason == ARL_FOR_PACING ? ARL_TOKENS : (arl_measure)reason;
+    int64_t *limit = &lessons->inferred[measure];
+    lessons->fallback[measure] = *limit;
+    *limit = raised(*limit, lessons->raise_percent);
+    const int64_t ceiling =
+        arl_min(arl_bounds_configured(lane, measure).limit, arl_bounds_stated(lane, measure));
+    *limit = *limit < ceiling ? *limit : 0;
+}
+
+int64_t arl_lessons_on_obstacle(arl_limiter *limiter, arl_lane *lane, const arl_obstacle *obstacle)
+{
+    arl_lessons *lessons = &lane->lessons;
+    const bool is_woken_default = obstacle->source == ARL_DEFAULT && lessons->was_refused &&
+                                  lane->pool->limits.has_no_token_limit;
+    if (obstacle->source != ARL_LEARNED && !is_woken_default) {
+        return ARL_NEVER;
+    }
+    lessons->needed_ms = limiter->now_ms;
+    const bool can_rise = obstacle->reason != ARL_FOR_PACING || lessons->start_gap_ms > 0 ||
+                          lessons->inferred[ARL_TOKENS] > 0;
+    if (is_woken_default || !can_rise) {
+        return ARL_NEVER;
+    }
+    if (limiter->now_ms < lessons->raise_ms) {
+        return lessons->raise_ms;
+    }
+    lessons->raise_percent = arl_clamp(2 * lessons->raise_percent, 1, MOST_RAISE_PERCENT);
+    raise_limit(lane, obstacle->reason);
+    lessons->raise_ms = limiter->now_ms + lane->pool->limits.window_ms;
+    arl_lessons_changed(limiter, lane);
+    return limiter->now_ms;
+}
+
+void arl_lessons_lapse(arl_limiter *limiter, arl_lane *lane)
+{
+    arl_lessons *lessons = &lane->lessons;
+    const int64_t before_ms = limiter->now_ms - LAPSE_WINDOWS * lane->pool->limits.window_ms;
+    /* No header will ever say that a quoted limit has risen, so only trying can tell. */
+    if (lessons->quoted_ms > 0 && lessons->quoted_ms <= before_ms) {
+        memset(lessons->quoted, 0, sizeof lessons->quoted);
+        lessons->quoted_ms = 0;
+    }
+    if (lessons->needed_ms > 0 && lessons->needed_ms <= before_ms) {
+        arl_lessons kept = {.changed_ms = lessons->changed_ms, .quoted_ms = lessons->quoted_ms};
+        memcpy(kept.stated, lessons->stated, sizeof kept.stated);
+        memcpy(kept.quoted, lessons->quoted, sizeof kept.quoted);
+        *lessons = kept;
+    }
+}
+
+void arl_lessons_merge(arl_limiter *limiter, arl_lane *lane, const arl_lessons *lessons)
+{
+    const int64_t needed_ms = arl_max(lane->lessons.needed_ms, lessons->needed_ms);
+    if (lessons->changed_ms >= lane->lessons.changed_ms) {
+        lane->lessons = *lessons;
+        arl_pools_note_stated(lane);
+    }
+    if (lane->lessons.needed_ms > 0) {
+        lane->lessons.needed_ms = needed_ms;
+    }
+    arl_lessons_lapse(limiter, lane);
+}
+
+void arl_lessons_forget(arl_limiter *limiter, int64_t before_ms)
+{
+    ARL_EACH (link, &limiter->lane_list) {
+        arl_lane *lane = ARL_ITEM(link, arl_lane, in_limiter);
+        memset(lane->pool->is_per_model, 0, sizeof lane->pool->is_per_model);
+        if (lane->lessons.changed_ms <= before_ms) {
+            lane->lessons = (arl_lessons){.changed_ms = lane->lessons.changed_ms ? before_ms : 0};
+            lane->evidence = (arl_evidence){0};
+            memset(lane->allowance, 0, sizeof lane->allowance);
+        }
+        if (lane->pause.event_ms <= before_ms) {
+            arl_pause_clear(lane);
+        }
+    }
+    ARL_EACH (link, &limiter->lane_list) {
+        arl_pools_note_stated(ARL_ITEM(link, arl_lane, in_limiter));
+    }
+    arl_queue_stir_all(limiter);
+}

@@ -1,0 +1,23 @@
+/* lessons.h: keeps what was learned about a lane fresh: raises it, lets it lapse, forgets it. */
+#ifndef ARL_LESSONS_H
+#define ARL_LESSONS_H
+
+#include "state.h"
+
+/* Call it after changing a lane's lessons. */
+void arl_lessons_changed(arl_limiter *limiter, arl_lane *lane);
+
+/* A request was held back. If by an inference, that stays alive and is tried higher after quiet
+ * windows. Returns when to look again, which is now after a raise, or ARL_NEVER. */
+int64_t arl_lessons_on_obstacle(arl_limiter *limiter, arl_lane *lane, const arl_obstacle *obstacle);
+
+/* Drops the inferences once they have not been needed for ten windows. */
+void arl_lessons_lapse(arl_limiter *limiter, arl_lane *lane);
+
+/* Takes in another process's lessons if they are newer. */
+void arl_lessons_merge(arl_limiter *limiter, arl_lane *lane, const arl_lessons *lessons);
+
+/* Forgets every lesson, allowance and cool-down, or only those from before `before_ms`. */
+void arl_lessons_forget(arl_limiter *limiter, int64_t before_ms);
+
+#endif

@@ -1,0 +1,27 @@
+/* peers.h: the other processes on the ledger, with their claims and waiters, each on a lease. */
+#ifndef ARL_PEERS_H
+#define ARL_PEERS_H
+
+#include "state.h"
+
+/* The process has been heard from, and its lease runs to `lapse_ms`. NULL without memory. */
+arl_peer *arl_peers_hear(arl_limiter *limiter, uint64_t process_id, int64_t lapse_ms);
+
+/* `fact` holds the lane, id, size, dates and result. Hearing it twice changes nothing. */
+void arl_peers_note_claim(arl_limiter *limiter, arl_peer *peer, const arl_claim *fact);
+void arl_peers_drop_claim(arl_limiter *limiter, const arl_peer *peer, int64_t id);
+
+/* `fact` holds the place, size and limits of the peer's oldest waiter, or is NULL for none. */
+void arl_peers_note_waiter(arl_limiter *limiter, arl_peer *peer, arl_lane *lane,
+                           const arl_rival *fact);
+
+/* The peer has gone, and all its leases end at `at_ms`. */
+void arl_peers_note_leaving(arl_limiter *limiter, arl_peer *peer, int64_t at_ms);
+
+/* Ends what has not been renewed in time. It frees peers, so hold none across it. */
+void arl_peers_lapse(arl_limiter *limiter);
+
+/* Processes with a live lease, this one included. */
+int64_t arl_peers_count(const arl_limiter *limiter);
+
+#endif

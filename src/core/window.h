@@ -1,0 +1,45 @@
+/* window.h: the sliding window of claims, and the sums over it.
+ * Input leaves a window after the first byte back, and output a window after the end. */
+#ifndef ARL_WINDOW_H
+#define ARL_WINDOW_H
+
+#include "state.h"
+
+/* What a running request of this size counts as under these limits. */
+arl_amounts arl_window_charge(const arl_limits *limits, const arl_size *size);
+
+/* The parts of a claim, which leave at different times. */
+enum { ARL_INPUT_PART = 1, ARL_OUTPUT_PART = 2, ARL_SLOT_PART = 4, ARL_FINISHED_PART = 8 };
+
+/* Adds these parts to the sums of the claim's lane and pool, or with `sign` -1 takes them off. */
+void arl_window_count(const arl_claim *claim, unsigned parts, int64_t sign);
+
+/* The parts of a claim in the window that still count. */
+unsigned arl_window_parts(const arl_claim *claim);
+
+/* Puts a claim with its dates set into the window, and takes it out as if it had never been. */
+void arl_window_book(arl_limiter *limiter, arl_claim *claim);
+void arl_window_unbook(arl_limiter *limiter, arl_claim *claim);
+
+void arl_window_answer(arl_claim *claim, int64_t at_ms);
+
+/* Ends a running claim at its real size. The window frees it when it has left. */
+void arl_window_settle(arl_limiter *limiter, arl_claim *claim, const arl_size *size,
+                       arl_result result, int64_t at_ms);
+
+/* Frees a claim that is not booked. */
+void arl_window_discard(arl_limiter *limiter, arl_claim *claim);
+
+/* Drops what has left the window by now. */
+void arl_window_expire(arl_limiter *limiter, arl_pool *pool);
+
+/* The dates at which the items at these links leave; ARL_NEVER for the end of the list. */
+int64_t arl_window_input_leaves_ms(const arl_pool *pool, const arl_link *link);
+int64_t arl_window_output_leaves_ms(const arl_pool *pool, const arl_link *link);
+
+/* Takes every claim out of its pool into `claims`, and later books them all again. In between,
+ * lanes may change pools and pools their limits. */
+void arl_window_lift_all(arl_limiter *limiter, arl_link *claims);
+void arl_window_restore_all(arl_link *claims);
+
+#endif
