@@ -1,0 +1,149 @@
+// One model call, as the core hears of it. No method here throws.
+import { numberOf } from './core.js'
+
+/** @typedef {import('./types.js').Chunk} Chunk */
+
+// arl_outcome
+export const [COMPLETED, FAILED, ABORTED] = [0, 1, 2]
+
+export class Attempt {
+  hasOutput = false
+  /** Runs once, when the call has ended. @type {(() => void) | undefined} */
+  onEnd
+  #driver
+  /** The arl_call, or 0 once it has ended. */
+  #call = 0
+  /** Weighed only if the provider reports no usage. @type {unknown[]} */
+  #output = []
+
+  /** @param {import('./driver.js').Driver} driver */
+  constructor(driver) {
+    this.#driver = driver
+  }
+
+  get isOpen() {
+    return this.#call !== 0 && !this.#driver.isBroken
+  }
+
+  get isWaiting() {
+    return this.#driver.waiters.has(this.#call)
+  }
+
+  /**
+   * Asks for room. Returns a promise only if the request has to wait, which `end` also resolves.
+   * @param {import('./types.js').Request} request
+   * @returns {Promise<void> | undefined}
+   */
+  begin(request) {
+    const driver = this.#driver
+    const { core, scales, waiters } = driver
+    try {
+      scales.weigh(request)
+      const route = driver.route(request.provider, request.model)
+      const now = Date.now()
+      const call = core.api.arl_call_begin(
+        driver.limiter, route, core.put(0, request.sessionId), scales.weight, scales.keptWeight,
+        numberOf(request.maxTokens), Boolean(request.purpose), now)
+      if (call === 0) throw new Error('out of memory')
+      this.#call = call
+      driver.openCalls++
+      /** @type {Promise<void> | undefined} */
+      const wait = core.api.arl_call_may_go(call)
+        ? undefined
+        : new Promise(resolve => waiters.set(call, resolve))
+      driver.pump(now)
+      return wait && waiters.has(call) ? wait : undefined
+    } catch (error) {
+      return driver.fault(error)
+    }
+  }
+
+  /** @param {(core: import('./core.js').Core, limiter: number, call: number) => unknown} report */
+  #tell(report) {
+    const driver = this.#driver
+    if (this.isOpen) driver.guard(() => report(driver.core, driver.limiter, this.#call))
+    driver.pump()
+  }
+
+  /** @param {string} origin */
+  onDestination(origin) {
+    this.#tell((core, limiter, call) =>
+      core.api.arl_call_on_destination(limiter, call, core.put(0, origin), Date.now()))
+  }
+
+  /**
+   * @param {number} status
+   * @param {string} headers
+   */
+  onHeaders(status, headers) {
+    this.#tell((core, limiter, call) => core.api.arl_call_on_headers(
+      limiter, call, status, core.put(0, headers), core.length, Date.now()))
+  }
+
+  /** @param {Chunk | undefined} chunk */
+  onChunk(chunk) {
+    try {
+      const type = chunk?.type
+      if (type === 'text-delta' || type === 'reasoning-delta') this.#onOutput(chunk?.text)
+      else if (type === 'tool-call-delta') this.#onOutput(chunk?.argumentsDelta)
+      else if (type === 'block-start') this.#onOutput('')
+      else if (type === 'usage') this.#onUsage(chunk?.usage)
+      else if (type === 'finish') this.#onFinish(chunk?.reason)
+    } catch (error) {
+      this.#driver.fault(error)
+    }
+  }
+
+  /** @param {unknown} text */
+  #onOutput(text) {
+    this.#output.push(text)
+    if (!this.hasOutput) {
+      this.hasOutput = true
+      this.#tell((core, limiter, call) => core.api.arl_call_on_output(limiter, call, Date.now()))
+    }
+  }
+
+  /** @param {Chunk['usage']} usage */
+  #onUsage(usage) {
+    if (!usage || !this.isOpen) return
+    this.#driver.core.api.arl_call_on_usage(
+      this.#call, numberOf(usage.inputTokens), numberOf(usage.cacheReadTokens),
+      numberOf(usage.cacheWriteTokens), numberOf(usage.outputTokens), numberOf(usage.totalTokens))
+  }
+
+  /** @param {Chunk['reason']} reason */
+  #onFinish(reason) {
+    if (reason?.kind === 'error') this.end(FAILED, reason.failure)
+    else this.end(reason?.kind === 'aborted' ? ABORTED : COMPLETED)
+  }
+
+  /**
+   * Only the first end counts.
+   * @param {number} outcome
+   * @param {import('./types.js').Failure} [failure]
+   */
+  end(outcome, failure) {
+    if (!this.isOpen) return
+    const driver = this.#driver
+    const { core, waiters } = driver
+    const call = this.#call
+    const now = Date.now()
+    this.#call = 0
+    driver.openCalls--
+    waiters.get(call)?.()
+    waiters.delete(call)
+    try {
+      const weight = core.api.arl_call_needs_output_weight(call)
+        ? core.weigh(this.#output.filter(text => typeof text === 'string').join(''))
+        : 0
+      const cause = failure ? driver.guard(() => core.putFailure(failure)) : 0
+      core.api.arl_call_end(driver.limiter, call, outcome, cause ?? 0, weight, now)
+      this.onEnd?.()
+    } catch (error) {
+      driver.fault(error)
+    }
+    // A kept-alive socket may hold on to this attempt for long.
+    this.#output = []
+    driver.pump(now)
+  }
+}

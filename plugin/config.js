@@ -1,0 +1,86 @@
+// Hands the host's parsed YAML to the core's config table, which judges it.
+import { homedir } from 'node:os'
+import { Core } from './core.js'
+import { log } from './log.js'
+
+// arl_value_kind
+const [SCALAR, NULL, LIST, MAP] = [0, 1, 2, 3]
+
+export class ConfigError extends Error {}
+
+/** @param {unknown} value */
+function kindOf(value) {
+  if (value === null || value === undefined) return NULL
+  if (Array.isArray(value)) return LIST
+  return typeof value === 'object' && !(value instanceof Date) ? MAP : SCALAR
+}
+
+/** @param {unknown} map */
+function entriesOf(map) {
+  return kindOf(map) === MAP
+    ? Object.entries(/** @type {object} */ (map)).filter(([, value]) => value !== undefined)
+    : []
+}
+
+/**
+ * Returns an arl_config, or throws a ConfigError.
+ * @param {Core} core
+ * @param {unknown} settings
+ */
+export function buildConfig(core, settings) {
+  const { api } = core
+  const config = api.arl_config_new()
+  /** @param {number} status */
+  const check = (status) => {
+    if (status === 0) return
+    const message = core.read(api.arl_config_error(config))
+    api.arl_config_free(config)
+    throw new ConfigError(message)
+  }
+  /**
+   * @param {typeof api.arl_config_set} setter
+   * @param {string | undefined} key
+   * @param {unknown} value
+   */
+  const set = (setter, key, value) => {
+    const kind = kindOf(value)
+    check(setter(config, core.put(0, key), kind, core.put(1, kind === SCALAR ? String(value) : '')))
+  }
+
+  set(api.arl_config_set, undefined, settings)
+  for (const [key, value] of entriesOf(settings)) {
+    set(api.arl_config_set, key, value)
+    // The core has just refused a list under any key but `limits`.
+    for (const rule of Array.isArray(value) ? value : []) {
+      check(api.arl_config_add_rule(config, kindOf(rule)))
+      for (const entry of entriesOf(rule)) set(api.arl_config_set_in_rule, ...entry)
+      check(api.arl_config_end_rule(config))
+    }
+  }
+  const { AGENT_RATE_LIMIT_STORE, XDG_STATE_HOME } = process.env
+  check(api.arl_config_locate_store(
+    config, core.put(0, AGENT_RATE_LIMIT_STORE), core.put(1, XDG_STATE_HOME), core.put(2, homedir())))
+  return config
+}
+
+/** A Standard Schema, which is what the host takes as a plugin's `Config`. */
+export const Config = {
+  '~standard': {
+    version: 1,
+    vendor: 'agent-rate-limit',
+    /** @param {unknown} settings */
+    validate(settings) {
+      try {
+        buildConfig(new Core(), settings)
+      } catch (error) {
+        // A fault of the limiter's own must not stop the host. It is logged when the plugin starts.
+        if (error instanceof ConfigError) {
+          // The host buries the reason in a stack trace at boot, and drops it on a live edit.
+          log(`Config refused: ${error.message}`)
+          return { issues: [{ message: error.message }] }
+        }
+      }
+      return { value: settings ?? {} }
+    },
+  },
+}

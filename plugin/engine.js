@@ -1,0 +1,107 @@
+// The limiter of one host. It outlives the plugin's instances, which every config edit replaces.
+import { ConfigError } from './config.js'
+import { Driver, describeFault } from './driver.js'
+import { log } from './log.js'
+
+// A reload and a disable both begin with a dispose. Only a reload is followed by `start`.
+const RELOAD_GRACE_MS = 2000
+
+export class Engine {
+  /** @type {Driver | undefined} */
+  #driver
+  /** @type {unknown} */
+  #settings
+  #instances = 0
+  #panels = 0
+  /** @type {NodeJS.Timeout | undefined} */
+  #retirement
+
+  /** The working driver, or undefined if the core cannot run. A broken one is replaced. */
+  get driver() {
+    if (this.#driver?.isBroken) this.#load(this.#settings)
+    return this.#driver
+  }
+
+  /** @param {unknown} settings */
+  #load(settings) {
+    try {
+      if (this.#driver && !this.#driver.isBroken) this.#driver.configure(settings)
+      else this.#driver = new Driver(settings)
+      this.#settings = settings
+      this.#driver.core.api.arl_limiter_show_waits(this.#driver.limiter, this.#panels > 0)
+    } catch (error) {
+      if (error instanceof ConfigError) throw error
+      if (this.#driver && !this.#driver.isBroken) this.#driver.break(error)
+      else log(describeFault(error))
+      this.#driver = undefined
+    }
+  }
+
+  /**
+   * @template T
+   * @param {(core: import('./core.js').Core, limiter: number) => T} step
+   */
+  #run(step) {
+    const { driver } = this
+    const result = driver?.guard(() => step(driver.core, driver.limiter))
+    driver?.pump()
+    return result
+  }
+
+  /** @param {unknown} settings */
+  start(settings) {
+    this.#load(settings)
+    this.#instances++
+    clearTimeout(this.#retirement)
+    this.#run((core, limiter) => core.api.arl_log_start(limiter))
+  }
+
+  async stop() {
+    const driver = this.#driver
+    if (--this.#instances > 0 || !driver) return
+    this.#retirement = setTimeout(() => {
+      this.#run((core, limiter) => core.api.arl_limiter_release(limiter, Date.now()))
+      for (const wake of driver.sleepers) wake()
+      void driver.ledger.settled().then(() => this.#instances === 0 && driver.ledger.close())
+    }, RELOAD_GRACE_MS)
+    this.#retirement.unref?.()
+    if (driver.openCalls === 0) {
+      // The host may be about to exit, and others should hear of the last request first.
+      this.#run((core, limiter) => core.api.arl_ledger_leave(limiter))
+      await driver.ledger.settled()
+    }
+  }
+
+  /** @param {boolean} shown Whether a web UI has begun, or has ceased, to show the waits. */
+  showWaits(shown) {
+    this.#panels += shown ? 1 : -1
+    this.#run((core, limiter) => core.api.arl_limiter_show_waits(limiter, this.#panels > 0))
+  }
+
+  async #refresh() {
+    this.#run((core, limiter) => core.api.arl_ledger_refresh(limiter))
+    await this.#driver?.ledger.settled()
+  }
+
+  /** @param {string | undefined} sessionId */
+  async snapshot(sessionId) {
+    await this.#refresh()
+    const json = this.#run((core, limiter) =>
+      core.read(core.api.arl_report_json(limiter, core.put(0, sessionId), Date.now())))
+    if (json === undefined) throw new Error('the limiter is not running')
+    return json
+  }
+
+  /**
+   * @param {string} input
+   * @returns {Promise<{ kind: 'success' | 'error', text: string }>}
+   */
+  async command(input) {
+    await this.#refresh()
+    return this.#run((core, limiter) => {
+      const status = core.api.arl_command(limiter, core.put(0, input), Date.now())
+      const text = core.read(core.api.arl_command_text())
+      return /** @type {const} */ ({ kind: status === 0 ? 'success' : 'error', text })
+    }) ?? { kind: 'error', text: 'The limiter is not running. Its log on stderr says why.' }
+  }
+}

@@ -1,0 +1,47 @@
+// The DSH plugin. It imports no host package, since none resolves after every kind of install.
+import { Engine } from './engine.js'
+import { servePanel } from './panel.js'
+import { retryRateLimit } from './retry.js'
+import { limitStream } from './stream.js'
+import { listenToWire } from './wire.js'
+
+export { Config } from './config.js'
+
+export const name = 'agent-rate-limit'
+
+/** A reload runs `apply` again but does not import this module again. @type {WeakMap<object, Engine>} */
+const engines = new WeakMap()
+
+/**
+ * @param {import('./types.js').Context} ctx
+ * @param {unknown} settings
+ */
+export function apply(ctx, settings) {
+  const engine = engines.get(ctx.root) ?? new Engine()
+  engines.set(ctx.root, engine)
+  ctx.effect(() => {
+    engine.start(settings)
+    return () => engine.stop()
+  })
+  ctx.effect(listenToWire)
+
+  ctx.on('llm/stream', (request, next) => {
+    const { driver } = engine
+    return driver ? limitStream(driver, request, next) : next()
+  })
+  // Without `prepend`, a reload would put this behind the host's own retries.
+  ctx.on('agent/request-error', (error, next) => {
+    const { driver } = engine
+    return driver ? retryRateLimit(driver, error, next) : next()
+  }, { prepend: true })
+
+  ctx.inject(['commands'], (scope) => {
+    scope.commands.register({
+      name,
+      description: 'Show quota use, waits and the limits in force',
+      input: { hint: '[json | reset]' },
+      handler: (/** @type {{ rawInput?: string }} */ { rawInput }) => engine.command(rawInput ?? ''),
+    })
+  })
+  servePanel(ctx, engine)
+}

@@ -1,0 +1,122 @@
+// Weighs a request through the core, without going over the same messages at every step.
+
+/** @typedef {import('./types.js').Block} Block */
+/** @typedef {import('./types.js').Message} Message */
+/** @typedef {import('./types.js').Request} Request */
+
+const MOST_SESSIONS = 16384
+
+/** What was weighed last of the conversations that begin with one message. */
+class Trail {
+  /** Messages that may yet change are not kept. @type {(Message | null)[]} */
+  messages = []
+  /** `sums[n]` is the weight of the first n messages. */
+  sums = [0]
+  /** @type {unknown} */
+  system
+  systemWeight = 0
+  /** @type {unknown} */
+  tools
+  toolsWeight = 0
+}
+
+export class Scales {
+  /** Of the request weighed last: the whole, and the part that its session had sent before. */
+  weight = 0
+  keptWeight = 0
+  #core
+  #framing
+  /** @type {WeakMap<Message, Trail>} */
+  #trails = new WeakMap()
+  /** @type {Map<unknown, { count: number, weight: number }>} */
+  #sessions = new Map()
+
+  /** @param {import('./core.js').Core} core */
+  constructor(core) {
+    this.#core = core
+    this.#framing = core.api.arl_weigh_framing(1)
+  }
+
+  /**
+   * @param {readonly Block[] | string | undefined} content
+   * @returns {number}
+   */
+  #weighContent(content) {
+    const core = this.#core
+    if (!Array.isArray(content)) return core.weigh(content)
+    let weight = 0
+    // An index is much faster than an iterator on a frozen array.
+    for (let i = 0; i < content.length; i++) {
+      /** @type {Block | undefined} */
+      const block = content[i]
+      if (block?.type === 'image') {
+        weight += core.api.arl_weigh_image(block.attachment?.width ?? 0, block.attachment?.height ?? 0)
+      } else if (block?.type === 'tool-call') {
+        weight += this.#framing + core.weigh(block.name) + core.weigh(block.arguments)
+      } else {
+        weight += block?.content ? this.#weighContent(block.content) : core.weigh(block?.text)
+      }
+    }
+    return weight
+  }
+
+  /** @param {Message | undefined} first */
+  #trailFrom(first) {
+    let trail = first && this.#trails.get(first)
+    if (!trail) {
+      trail = new Trail()
+      if (first) this.#trails.set(first, trail)
+    }
+    return trail
+  }
+
+  /**
+   * @param {Trail} trail
+   * @param {Request} request
+   */
+  #follow(trail, { messages = [], system, tools }) {
+    const seen = trail.messages
+    const common = Math.min(seen.length, messages.length)
+    let same = 0
+    while (same < common && seen[same] === messages[same]) same++
+    if (same < seen.length) {
+      seen.length = same
+      trail.sums.length = same + 1
+    }
+    for (let i = same; i < messages.length; i++) {
+      const message = messages[i]
+      trail.sums.push(trail.sums[i] + this.#framing + this.#weighContent(message?.content))
+      seen.push(Object.isFrozen(message) ? message : null)
+    }
+    if (system !== trail.system) {
+      trail.system = system
+      trail.systemWeight = this.#core.weigh(system)
+    }
+    if (tools !== trail.tools) {
+      trail.tools = Object.isFrozen(tools) ? tools : null
+      trail.toolsWeight = this.#core.weigh(JSON.stringify(tools))
+    }
+  }
+
+  /** @param {Request} request */
+  weigh(request) {
+    const trail = this.#trailFrom(request.messages?.[0])
+    this.#follow(trail, request)
+    const count = trail.messages.length
+    const preamble = trail.systemWeight + trail.toolsWeight
+    this.weight = preamble + trail.sums[count]
+    this.keptWeight = 0
+    if (request.purpose || request.sessionId === undefined) return
+
+    const last = this.#sessions.get(request.sessionId)
+    if (last) {
+      // An edit or a compaction all but surely changes the weight of what came before.
+      if (preamble + trail.sums[last.count] === last.weight) this.keptWeight = last.weight
+      last.count = count
+      last.weight = this.weight
+    } else {
+      if (this.#sessions.size >= MOST_SESSIONS) this.#sessions.clear()
+      this.#sessions.set(request.sessionId, { count, weight: this.weight })
+    }
+  }
+}

@@ -1,0 +1,127 @@
+// The `llm/stream` hook: waits for room, then passes the adapter's chunks on and watches them.
+// It is no async generator, because one of those doubles the host's cost per chunk.
+import { ABORTED, Attempt, COMPLETED, FAILED } from './attempt.js'
+import { current } from './wire.js'
+
+/** @typedef {import('./types.js').Chunk} Chunk */
+/** @typedef {IteratorResult<Chunk>} Step */
+
+/** Frees the slot of a stream that its reader has dropped without closing it. */
+const dropped = new FinalizationRegistry((/** @type {Attempt} */ attempt) => attempt.end(ABORTED))
+
+/**
+ * Ends the attempt on Stop, even if the stream is never read again.
+ * @param {Attempt} attempt
+ * @param {AbortSignal} signal
+ */
+function endOnAbort(attempt, signal) {
+  const end = () => attempt.end(ABORTED)
+  // An adapter that is running gets a moment to report its usage.
+  const onAbort = () => attempt.isWaiting ? end() : setTimeout(end, 0)
+  signal.addEventListener('abort', onAbort, { once: true })
+  attempt.onEnd = () => signal.removeEventListener('abort', onAbort)
+}
+
+/** @implements {AsyncIterator<Chunk>} */
+class Reader {
+  #attempt
+  #request
+  #open
+  /** @type {AsyncIterator<Chunk> | undefined} */
+  #source
+  /** Set while waiting for room. @type {Promise<void> | undefined} */
+  #wait
+  #hasBegun = false
+  #isWatched = false
+  #isClosed = false
+
+  /**
+   * @param {Attempt} attempt
+   * @param {import('./types.js').Request} request
+   * @param {() => AsyncIterable<Chunk>} open
+   */
+  constructor(attempt, request, open) {
+    this.#attempt = attempt
+    this.#request = request
+    this.#open = open
+  }
+
+  /** @param {Step} step */
+  #onStep = (step) => {
+    const attempt = this.#attempt
+    if (step?.done) attempt.end(COMPLETED)
+    else attempt.onChunk(step?.value)
+    if (!this.#isWatched && attempt.hasOutput) {
+      this.#isWatched = true
+      dropped.register(this, attempt)
+    }
+  }
+
+  /** @param {any} error */
+  #onThrow = (error) => {
+    this.#attempt.end(this.#request.signal?.aborted ? ABORTED : FAILED, error)
+  }
+
+  #begin() {
+    const { signal } = this.#request
+    this.#hasBegun = true
+    if (signal?.aborted) return
+    this.#wait = this.#attempt.begin(this.#request)?.then(() => {
+      this.#wait = undefined
+    })
+    if (signal && this.#attempt.isOpen) endOnAbort(this.#attempt, signal)
+  }
+
+  /** @returns {Promise<Step>} */
+  next() {
+    if (!this.#source) return this.#first()
+    // Watching from the side adds no turn of the microtask queue to the chunk's way.
+    const step = this.#source.next()
+    Promise.resolve(step).then(this.#onStep, this.#onThrow)
+    return step
+  }
+
+  /** @returns {Promise<Step>} */
+  #first() {
+    if (this.#isClosed) return Promise.resolve({ done: true, value: undefined })
+    if (!this.#hasBegun) this.#begin()
+    if (this.#wait) return this.#wait.then(() => this.next())
+    let step
+    try {
+      // After Stop too: the adapter then sends nothing, and ends the stream in its own way.
+      // Its fetch starts only with this first read, which is why that is what runs in context.
+      step = Promise.resolve(current.run(this.#attempt, () => {
+        this.#source = this.#open()[Symbol.asyncIterator]()
+        return this.#source.next()
+      }))
+    } catch (error) {
+      step = Promise.reject(error)
+    }
+    step.then(this.#onStep, this.#onThrow)
+    return step
+  }
+
+  /**
+   * @param {unknown} [value]
+   * @returns {Promise<Step>}
+   */
+  async return(value) {
+    this.#isClosed = true
+    this.#attempt.end(ABORTED)
+    return await this.#source?.return?.(value) ?? { done: true, value }
+  }
+
+  [Symbol.asyncIterator]() {
+    return this
+  }
+}
+
+/**
+ * @param {import('./driver.js').Driver} driver
+ * @param {import('./types.js').Request} request
+ * @param {() => AsyncIterable<Chunk>} open The rest of the host's waterfall.
+ * @returns {AsyncIterable<Chunk>}
+ */
+export function limitStream(driver, request, open) {
+  return new Reader(new Attempt(driver), request, open)
+}

@@ -1,0 +1,53 @@
+// Sees where a call's HTTP request goes and which headers come back, without patching fetch.
+// Adapters hide both. Each is a hint: an adapter with another transport gives neither.
+import { AsyncLocalStorage } from 'node:async_hooks'
+import { subscribe, unsubscribe } from 'node:diagnostics_channel'
+
+/** @typedef {import('./attempt.js').Attempt} Attempt */
+/** @typedef {{ origin?: unknown, method?: unknown }} WireRequest */
+/** @typedef {{ statusCode: number, headers: unknown[] | Record<string, unknown> }} WireResponse */
+
+/** The attempt on whose behalf an adapter is running. @type {AsyncLocalStorage<Attempt>} */
+export const current = new AsyncLocalStorage()
+
+/** @type {WeakMap<WireRequest, Attempt>} */
+const attempts = new WeakMap()
+
+/** @param {unknown} message */
+function onCreate(message) {
+  const { request } = /** @type {{ request: WireRequest }} */ (message)
+  const attempt = current.getStore()
+  if (attempt?.isOpen && !attempt.hasOutput && request.method === 'POST') {
+    attempts.set(request, attempt)
+    attempt.onDestination(String(request.origin))
+  }
+}
+
+/** @param {WireResponse['headers']} headers Names and values in turn, or over HTTP/2 an object. */
+function linesOf(headers) {
+  const list = Array.isArray(headers) ? headers : Object.entries(headers ?? {}).flat()
+  return list.map((part, index) => `${part}${index % 2 ? '\n' : ': '}`).join('')
+}
+
+/** @param {unknown} message */
+function onHeaders(message) {
+  const { request, response } = /** @type {{ request: WireRequest, response: WireResponse }} */ (message)
+  // `current` would name an earlier call here, when a socket is reused.
+  attempts.get(request)?.onHeaders(response.statusCode, linesOf(response.headers))
+}
+
+let listeners = 0
+
+/** Returns the function that stops listening. */
+export function listenToWire() {
+  if (listeners++ === 0) {
+    subscribe('undici:request:create', onCreate)
+    subscribe('undici:request:headers', onHeaders)
+  }
+  return () => {
+    if (--listeners === 0) {
+      unsubscribe('undici:request:create', onCreate)
+      unsubscribe('undici:request:headers', onHeaders)
+    }
+  }
+}
