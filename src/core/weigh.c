@@ -42,7 +42,8 @@ typedef uint16_t pairs __attribute__((vector_size(BLOCK)));
 typedef int32_t sums __attribute__((vector_size(BLOCK)));
 typedef uint64_t halves __attribute__((vector_size(BLOCK)));
 
-/* A test gives 255 in each lane where it holds, so subtracting it counts one. */
+/* A test gives -1 in each lane where it holds, so counts run downwards. Subtracting the test
+ * instead would make clang spend a second instruction on it. */
 #define HOLDS(test) ((bytes)(test))
 
 static bytes load(const uint8_t *at)
@@ -61,11 +62,12 @@ static bytes within(bytes block, int8_t first, int8_t last)
 
 static bytes is_space(bytes block)
 {
-    return HOLDS(block <= ' ');
+    return within(block, 0, ' ');
 }
 
-static sums times(bytes counts, int32_t worth)
+static sums times(bytes downward_counts, int32_t worth)
 {
+    const bytes counts = -downward_counts;
     const sums by_two = (sums)(((pairs)counts & 0xFF) + ((pairs)counts >> 8));
     return ((by_two & 0xFFFF) + (by_two >> 16)) * worth;
 }
@@ -82,25 +84,25 @@ static sums weigh_ascii(const uint8_t *at, const uint8_t *end, const int32_t *wo
         const bytes digit = within(now, '0', '9');
         const bytes visible = HOLDS((signed_bytes)now > ' ');
         const bytes alphanumeric = small | capital | digit;
-        const bytes mark = visible & ~alphanumeric;
+        const bytes mark = visible ^ alphanumeric;
 
         const bytes last = load(at - 1);
         const bytes last_small = within(last, 'a', 'z');
         const bytes last_digit = within(last, '0', '9');
         const bytes last_space = is_space(last);
         const bytes last_alphanumeric = last_small | within(last, 'A', 'Z') | last_digit;
-        const bytes last_mark = HOLDS((signed_bytes)last > ' ') & ~last_alphanumeric;
+        const bytes last_mark = HOLDS((signed_bytes)last > ' ') ^ last_alphanumeric;
 
-        counts[ARL_WORD_START] -= small & ~last_small;
-        counts[ARL_ALPHANUMERIC] -= alphanumeric & ~last_small;
-        counts[ARL_NUMBER_START] -= digit & ~last_digit;
-        counts[ARL_NUMBER_AFTER_SPACE] -= digit & last_space;
-        counts[ARL_CAPITAL_AFTER_DIGIT] -= capital & last_digit;
-        counts[ARL_MARK] -= mark;
-        counts[ARL_MARK_START] -= mark & ~last_mark;
-        counts[ARL_COLON] -= HOLDS(now == ':');
-        counts[ARL_INDENTED] -= visible & last_space & is_space(load(at - 2));
-        counts[ARL_BARE_LINE_END] -= HOLDS(now == '\n') & last_alphanumeric;
+        counts[ARL_WORD_START] += small & ~last_small;
+        counts[ARL_ALPHANUMERIC] += alphanumeric & ~last_small;
+        counts[ARL_NUMBER_START] += digit & ~last_digit;
+        counts[ARL_NUMBER_AFTER_SPACE] += digit & last_space;
+        counts[ARL_CAPITAL_AFTER_DIGIT] += capital & last_digit;
+        counts[ARL_MARK] += mark;
+        counts[ARL_MARK_START] += mark & ~last_mark;
+        counts[ARL_COLON] += HOLDS(now == ':');
+        counts[ARL_INDENTED] += visible & last_space & is_space(load(at - 2));
+        counts[ARL_BARE_LINE_END] += HOLDS(now == '\n') & last_alphanumeric;
         unbroken += (((halves)small)[0] & ((halves)small)[1]) == UINT64_MAX;
         seen |= now;
     }
@@ -120,13 +122,13 @@ static sums weigh_wide(const uint8_t *at, const uint8_t *end, const int32_t *wor
         /* The low seven bits of a wide byte; negative for ASCII. */
         const signed_bytes rank = (signed_bytes)(load(at) ^ 0x80);
         const bytes wide = HOLDS(rank >= 0);
-        counts[ARL_WIDE] -= wide;
-        counts[ARL_WIDE_AFTER_SPACE] -= wide & is_space(load(at - 1));
-        counts[ARL_FROM_LATIN] -= HOLDS(rank >= 0xC0 - 0x80);
-        counts[ARL_FROM_CYRILLIC] -= HOLDS(rank >= 0xD0 - 0x80);
-        counts[ARL_FROM_RARE_CYRILLIC] -= HOLDS(rank >= 0xD2 - 0x80);
-        counts[ARL_FROM_SYMBOLS] -= HOLDS(rank >= 0xE2 - 0x80);
-        counts[ARL_FROM_PRIVATE_USE] -= HOLDS(rank >= 0xEE - 0x80);
+        counts[ARL_WIDE] += wide;
+        counts[ARL_WIDE_AFTER_SPACE] += wide & is_space(load(at - 1));
+        counts[ARL_FROM_LATIN] += HOLDS(rank >= 0xC0 - 0x80);
+        counts[ARL_FROM_CYRILLIC] += HOLDS(rank >= 0xD0 - 0x80);
+        counts[ARL_FROM_RARE_CYRILLIC] += HOLDS(rank >= 0xD2 - 0x80);
+        counts[ARL_FROM_SYMBOLS] += HOLDS(rank >= 0xE2 - 0x80);
+        counts[ARL_FROM_PRIVATE_USE] += HOLDS(rank >= 0xEE - 0x80);
     }
     sums total = {0};
 #pragma GCC unroll 16
