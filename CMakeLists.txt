@@ -47,6 +47,8 @@ if(ARL_CLI)
   add_subdirectory(src/cli)
 endif()
 
+include(cmake/install.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests/core)

@@ -1,0 +1,28 @@
+/* base_urls.h: the variables through which SDKs can be pointed at a proxy. */
+#ifndef ARL_CLI_BASE_URLS_H
+#define ARL_CLI_BASE_URLS_H
+
+#include "config/proxy_keys.h"
+
+enum { BASE_URLS_MAX = 16 };
+
+/* Only the origin of each URL is replaced, so that an SDK builds the same path as before. */
+typedef struct base_urls {
+    size_t count;
+    proxy_upstream upstreams[BASE_URLS_MAX];
+    struct {
+        const char *variable;
+        char *origin;
+        const char *path;
+    } old[BASE_URLS_MAX];
+} base_urls;
+
+/* Reads the environment. A variable that the proxy cannot serve is logged and left alone. */
+void base_urls_read(base_urls *self, const proxy_keys *keys);
+
+/* Points this process's variables at the proxy, and exempts it from HTTP_PROXY and the like. */
+bool base_urls_export(const base_urls *self, const char *proxy_origin);
+
+void base_urls_free(base_urls *self);
+
+#endif

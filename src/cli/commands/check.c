@@ -1,0 +1,36 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "log.h"
+
+static bool check_file(const char *path)
+{
+    const arguments only_file = {.command = COMMAND_CHECK, .config_path = path};
+    settings loaded;
+    const bool ok = settings_load(&loaded, &only_file) == EXIT_SUCCESS;
+    if (ok) {
+        arl_text line = {0};
+        arl_text_format(&line, "{p}: OK. ", path);
+        settings_describe(&loaded, &line);
+        arl_text_format(&line, ", upstreams: {i}",
+                        (int64_t)proxy_keys_to_options(&loaded.proxy).upstream_count);
+        puts(line.failed ? "OK" : arl_text_string(&line));
+        arl_text_free(&line);
+    } else {
+        log_line("%s", settings_error(&loaded));
+    }
+    settings_free(&loaded);
+    return ok;
+}
+
+int command_check(const arguments *given)
+{
+    int status = EXIT_SUCCESS;
+    for (char **path = given->operands; *path != NULL; path++) {
+        if (!check_file(*path)) {
+            status = EXIT_FAILURE;
+        }
+    }
+    return status;
+}

@@ -1,0 +1,29 @@
+/* child.h: runs a command as if this process were not in between. */
+#ifndef ARL_CLI_CHILD_H
+#define ARL_CLI_CHILD_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/resource.h>
+
+struct event_base;
+
+typedef struct child {
+    char **command;
+    bool (*prepare)(void *user); /* Runs in the new process, before the command. */
+    void *user;
+    struct sigaction pipe_action;
+    struct rlimit file_limit;
+} child;
+
+/* Notes what the command should inherit. Call it before a proxy changes that. */
+void child_note_inheritance(child *self);
+
+/* Starts the command and runs the loop until it ends, passing signals on. Sets `*wait_status` as
+ * waitpid() does. Logs why if it returns false. */
+bool child_run(const child *self, struct event_base *base, int *wait_status);
+
+/* Returns the command's exit status, or ends this process by the signal that ended the command. */
+int child_mirror_status(int wait_status);
+
+#endif

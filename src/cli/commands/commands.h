@@ -1,0 +1,22 @@
+/* commands.h: each command returns the program's exit status. */
+#ifndef ARL_CLI_COMMANDS_H
+#define ARL_CLI_COMMANDS_H
+
+#include "arguments.h"
+#include "config/settings.h"
+#include "runtime.h"
+
+/* A shell's way of telling death by a signal: this plus the signal's number. */
+enum { EXIT_BY_SIGNAL = 128 };
+
+int command_check(const arguments *given);
+
+/* Each takes the config out of `loaded` through start_runtime(). */
+int command_proxy(const arguments *given, settings *loaded);
+int command_run(const arguments *given, settings *loaded);
+int command_status(const arguments *given, settings *loaded);
+
+/* Logs why if it returns NULL. From here on SIGPIPE is ignored. */
+runtime *start_runtime(settings *loaded);
+
+#endif

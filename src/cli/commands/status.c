@@ -1,0 +1,118 @@
+#include <errno.h>
+#include <event2/event.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "clock.h"
+#include "commands.h"
+#include "log.h"
+#include "status_view.h"
+
+typedef struct display {
+    const arguments *given;
+    status_style style;
+    bool redraws;
+} display;
+
+static display choose_display(const arguments *given)
+{
+    const char *terminal = getenv("TERM");
+    const char *no_color = getenv("NO_COLOR");
+    const bool is_terminal =
+        isatty(STDOUT_FILENO) && (terminal == NULL || strcmp(terminal, "dumb") != 0);
+    setlocale(LC_CTYPE, "");
+    const bool has_unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    setlocale(LC_CTYPE, "C");
+    return (display){.given = given,
+                     .style = {.has_color = is_terminal && (no_color == NULL || *no_color == '\0'),
+                               .has_unicode = has_unicode},
+                     .redraws = is_terminal && given->wants_watch && !given->wants_json};
+}
+
+/* Overwrites the screen line by line, since clearing it first would flicker. */
+static void redraw(const char *frame)
+{
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    fputs("\033[H", stdout);
+    for (int row = 2; *frame != '\0' && (size.ws_row == 0 || row < size.ws_row); row++) {
+        const size_t length = strcspn(frame, "\n");
+        printf("%.*s\033[K\n", (int)length, frame);
+        frame += length + (frame[length] == '\n');
+    }
+    fputs(*frame != '\0' ? "(more below; leave out --watch to see all)\033[J" : "\033[J", stdout);
+}
+
+/* Returns false if the store could not be read. */
+static bool show(const display *self, const char *json, json_object *snapshot)
+{
+    arl_text text = {0};
+    const bool has_problem = status_view_problem(&text, snapshot);
+    if (!has_problem && !self->given->wants_json) {
+        status_view_draw(&text, snapshot, self->style);
+    }
+    const char *frame = text.failed ? "out of memory" : arl_text_string(&text);
+    if (self->given->wants_json) {
+        printf("%.*s\n", (int)strcspn(json, "\n"), json);
+    }
+    if (self->redraws) {
+        redraw(frame);
+    } else if (has_problem) {
+        log_line("%s", frame);
+    } else if (!self->given->wants_json) {
+        printf("%s%s", frame, self->given->wants_watch ? "\n" : "");
+    }
+    arl_text_free(&text);
+    return !has_problem;
+}
+
+static bool refresh_and_show(const display *self, runtime *reader)
+{
+    runtime_refresh(reader);
+    const char *json = arl_report_json(runtime_limiter(reader), NULL, clock_now_ms());
+    json_object *snapshot = json != NULL ? json_tokener_parse(json) : NULL;
+    if (snapshot == NULL) {
+        log_line("out of memory");
+        return false;
+    }
+    const bool ok = show(self, json, snapshot);
+    json_object_put(snapshot);
+    return ok;
+}
+
+static bool wait_a_second(runtime *reader)
+{
+    return event_base_loopexit(runtime_base(reader), &(struct timeval){.tv_sec = 1}) == 0 &&
+           event_base_dispatch(runtime_base(reader)) == 0;
+}
+
+int command_status(const arguments *given, settings *loaded)
+{
+    if (arl_config_store_kind(loaded->config) == ARL_STORE_MEMORY) {
+        log_line("the store is %s, which no other process shares; name theirs with --store",
+                 arl_config_store_label(loaded->config));
+        return EXIT_FAILURE;
+    }
+    runtime *reader = start_runtime(loaded);
+    if (reader == NULL) {
+        return EXIT_FAILURE;
+    }
+    runtime_mute(reader); /* The limiter's warning is about limiting, which this does not do. */
+    const display self = choose_display(given);
+    bool ok;
+    bool is_written;
+    do {
+        ok = refresh_and_show(&self, reader);
+        is_written = fflush(stdout) == 0 && !ferror(stdout);
+    } while (given->wants_watch && is_written && wait_a_second(reader));
+    if (!is_written && errno == EPIPE) {
+        clearerr(stdout); /* The reader has seen enough, as with `| head`. */
+    }
+    runtime_close(reader);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,122 @@
+#include "status_view.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { BAR_CELLS = 20 };
+
+static json_object *field(json_object *object, const char *name)
+{
+    return json_object_object_get(object, name);
+}
+
+static int64_t number(json_object *object, const char *name)
+{
+    return json_object_get_int64(field(object, name));
+}
+
+static const char *string(json_object *object, const char *name)
+{
+    const char *text = json_object_get_string(field(object, name));
+    return text != NULL ? text : "";
+}
+
+static size_t length_of(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+static void set_look(arl_text *text, status_style style, const char *code)
+{
+    if (style.has_color) {
+        arl_text_format(text, "\033[{s}m", code);
+    }
+}
+
+static void draw_bar(arl_text *text, double share, status_style style)
+{
+    /* Any use shows, and only a full quota fills the bar. */
+    const double cells = share > 0 ? fmax(1, floor(share * BAR_CELLS)) : 0;
+    arl_text_add(text, "[");
+    set_look(text, style, share >= 0.95 ? "31" : share >= 0.75 ? "33" : "32");
+    for (int cell = 0; cell < BAR_CELLS; cell++) {
+        const char *full = style.has_unicode ? "█" : "#";
+        const char *empty = style.has_unicode ? "·" : ".";
+        arl_text_add(text, cell < cells ? full : empty);
+    }
+    set_look(text, style, "0");
+    char percent[32];
+    snprintf(percent, sizeof percent, "] %3.0f%%", floor(share * 100 + 1e-9));
+    arl_text_add(text, percent);
+}
+
+static void draw_limit(arl_text *text, json_object *row, status_style style)
+{
+    const int64_t used = number(row, "used");
+    const int64_t limit = number(row, "limit");
+    char label[32];
+    snprintf(label, sizeof label, "  %-13s", string(row, "measure"));
+    arl_text_add_plain(text, label);
+    draw_bar(text, limit > 0 ? (double)used / (double)limit : 0, style);
+    arl_text_format(text, "  {g} / {g} ({p}", used, limit, string(row, "source"));
+    if (field(row, "model") != NULL) {
+        arl_text_format(text, " for {p}", string(row, "model"));
+    }
+    arl_text_add(text,
+                 json_object_get_boolean(field(row, "enforced")) ? ")\n" : ", not enforced)\n");
+}
+
+static void draw_model(arl_text *text, json_object *model)
+{
+    if (number(model, "coolingMs") > 0) {
+        arl_text_format(text, "  {p} cools down for {i}s after a 429\n", string(model, "name"),
+                        (number(model, "coolingMs") + 999) / 1000);
+    }
+    if (json_object_get_boolean(field(model, "paced"))) {
+        arl_text_format(text, "  {p} is paced\n", string(model, "name"));
+    }
+}
+
+static void draw_pool(arl_text *text, json_object *pool, status_style style)
+{
+    arl_text_add(text, "\n");
+    set_look(text, style, "1");
+    arl_text_add_plain(text, string(pool, "name"));
+    set_look(text, style, "0");
+    arl_text_format(text, ": {g} in flight, {g} waiting, {d}s window\n", number(pool, "inFlight"),
+                    number(pool, "waiting"), (double)number(pool, "windowMs") / 1000);
+    json_object *limits = field(pool, "limits");
+    for (size_t i = 0; i < length_of(limits); i++) {
+        draw_limit(text, json_object_array_get_idx(limits, i), style);
+    }
+    json_object *models = field(pool, "models");
+    for (size_t i = 0; i < length_of(models); i++) {
+        draw_model(text, json_object_array_get_idx(models, i));
+    }
+}
+
+bool status_view_problem(arl_text *text, json_object *snapshot)
+{
+    json_object *store = field(snapshot, "store");
+    if (json_object_get_boolean(field(store, "healthy"))) {
+        return false;
+    }
+    arl_text_format(text, "cannot read the store {p}: {p}", string(store, "name"),
+                    string(store, "problem"));
+    return true;
+}
+
+void status_view_draw(arl_text *text, json_object *snapshot, status_style style)
+{
+    json_object *store = field(snapshot, "store");
+    const int64_t others = number(store, "processes") - 1;
+    arl_text_format(text, "Store: {p} ({g} active {s})\n", string(store, "name"), others,
+                    others == 1 ? "process" : "processes");
+    json_object *pools = field(snapshot, "pools");
+    if (length_of(pools) == 0) {
+        arl_text_add(text, "\nNo recent requests.\n");
+    }
+    for (size_t i = 0; i < length_of(pools); i++) {
+        draw_pool(text, json_object_array_get_idx(pools, i), style);
+    }
+}

@@ -1,0 +1,212 @@
+#include "settings.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config.h"
+#include "config_data.h"
+#include "dsh_patch.h"
+
+static bool check_core(const settings *self, int result, const tree_node *node, config_fault *fault)
+{
+    return result == ARL_OK ||
+           config_refuse(fault, node->line, "{s}", arl_config_error(self->config));
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a tree's depth is bounded. */
+static bool check_no_tag(const tree_node *node, config_fault *fault)
+{
+    if (node->tag != NULL) {
+        return config_refuse(fault, node->line,
+                             "a value with a tag, such as !!js, cannot be read here; "
+                             "write it out, in quotes if it starts with !");
+    }
+    const tree_node *child = node->first_child;
+    while (child != NULL && check_no_tag(child, fault)) {
+        child = child->next;
+    }
+    return child == NULL;
+}
+
+static bool add_rule(settings *self, const tree_node *rule, config_fault *fault)
+{
+    if (!check_core(self, arl_config_add_rule(self->config, rule->kind), rule, fault)) {
+        return false;
+    }
+    for (const tree_node *entry = rule->first_child; entry != NULL; entry = entry->next) {
+        const int result =
+            arl_config_set_in_rule(self->config, entry->key, entry->kind, entry->text);
+        if (!check_core(self, result, entry, fault)) {
+            return false;
+        }
+    }
+    return check_core(self, arl_config_end_rule(self->config), rule, fault);
+}
+
+static bool set_limiter_key(settings *self, const tree_node *entry, config_fault *fault)
+{
+    const int result = arl_config_set(self->config, entry->key, entry->kind, entry->text);
+    bool ok = check_core(self, result, entry, fault);
+    if (ok && arl_key_find(entry->key) == ARL_KEY_LIMITS) {
+        self->rule_count = tree_count_children(entry);
+        for (const tree_node *rule = entry->first_child; rule != NULL && ok; rule = rule->next) {
+            ok = add_rule(self, rule, fault);
+        }
+    }
+    return ok;
+}
+
+static bool set_key(settings *self, const tree_node *entry, config_fault *fault)
+{
+    if (proxy_keys_include(entry->key)) {
+        return proxy_keys_set(&self->proxy, entry, fault);
+    }
+    /* The core would suggest one of its own keys. */
+    option nearest;
+    option_nearest(entry->key, &nearest);
+    if (arl_key_find(entry->key) == ARL_KEYS && proxy_keys_include(nearest.key.name)) {
+        config_refuse(fault, entry->line, "unknown key \"");
+        arl_text_add_masked(&fault->message, entry->key);
+        arl_text_format(&fault->message, "\"; the nearest known key is {s}", nearest.key.name);
+        return false;
+    }
+    return set_limiter_key(self, entry, fault);
+}
+
+static bool set_document(settings *self, const tree_node *root, config_fault *fault)
+{
+    const bool is_dsh_patch = root->kind == ARL_VALUE_LIST;
+    if (is_dsh_patch && !dsh_patch_find_config(root, &root, fault)) {
+        return false;
+    }
+    if (root == NULL) {
+        return true;
+    }
+    bool ok =
+        check_no_tag(root, fault) &&
+        check_core(self, arl_config_set(self->config, NULL, root->kind, root->text), root, fault);
+    for (const tree_node *entry = root->first_child; entry != NULL && ok; entry = entry->next) {
+        /* The plugin knows none of the proxy's keys, and would refuse them. */
+        ok = is_dsh_patch ? set_limiter_key(self, entry, fault) : set_key(self, entry, fault);
+    }
+    return ok;
+}
+
+/* Stops one byte past the limit, which tree_parse() then refuses. */
+static bool read_file(const char *path, char *bytes, size_t *length, config_fault *fault)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
+    *length = file != NULL ? fread(bytes, 1, TREE_MAX_BYTES + 1, file) : 0;
+    const bool ok = (file != NULL && !ferror(file)) ||
+                    config_refuse(fault, 0, "cannot be read: {s}", strerror(errno));
+    if (file != NULL && file != stdin) {
+        fclose(file);
+    }
+    return ok;
+}
+
+static bool set_from_file(settings *self, const char *path, config_fault *fault)
+{
+    char *bytes = malloc(TREE_MAX_BYTES + 1);
+    if (bytes == NULL) {
+        return config_refuse(fault, 0, "out of memory");
+    }
+    size_t length;
+    tree parsed = {0};
+    const bool ok = read_file(path, bytes, &length, fault) &&
+                    tree_parse(&parsed, bytes, length, fault) &&
+                    set_document(self, parsed.root, fault);
+    tree_free(&parsed);
+    free(bytes);
+    return ok;
+}
+
+static bool set_from_flag(settings *self, const override *flag, config_fault *fault)
+{
+    const char *key = flag->option.key.name;
+    if (!flag->option.takes_yaml) {
+        const tree_node entry = {.kind = ARL_VALUE_SCALAR, .key = key, .text = flag->text};
+        return set_key(self, &entry, fault);
+    }
+    tree parsed;
+    bool ok = tree_parse(&parsed, flag->text, strlen(flag->text), fault);
+    if (ok) {
+        parsed.root->key = key;
+        ok = check_no_tag(parsed.root, fault) && set_key(self, parsed.root, fault);
+    }
+    tree_free(&parsed);
+    return ok;
+}
+
+static bool locate_store(settings *self, config_fault *fault)
+{
+    return arl_config_locate_store(self->config, getenv("AGENT_RATE_LIMIT_STORE"),
+                                   getenv("XDG_STATE_HOME"), getenv("HOME")) == ARL_OK ||
+           config_refuse(fault, 0, "{s}", arl_config_error(self->config));
+}
+
+/* On failure, writes the place of the fault to `self->error`. */
+static int load(settings *self, const arguments *given, config_fault *fault)
+{
+    const bool is_check = given->command == COMMAND_CHECK;
+    if (given->config_path != NULL && (!set_from_file(self, given->config_path, fault) ||
+                                       (is_check && !proxy_keys_check(&self->proxy, fault)))) {
+        arl_text_format(&self->error, fault->line > 0 ? "{p}:{i}: " : "{p}: ", given->config_path,
+                        (int64_t)fault->line);
+        return EXIT_FAILURE;
+    }
+    for (size_t i = 0; i < given->override_count; i++) {
+        if (!set_from_flag(self, &given->overrides[i], fault)) {
+            arl_text_format(&self->error, "--{s}: ", given->overrides[i].option.flag);
+            return EXIT_USAGE;
+        }
+    }
+    if (given->command == COMMAND_PROXY && !proxy_keys_check(&self->proxy, fault)) {
+        return EXIT_USAGE;
+    }
+    return is_check || locate_store(self, fault) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int settings_load(settings *self, const arguments *given)
+{
+    *self = (settings){.config = arl_config_new()};
+    config_fault fault = {0};
+    const int status = self->config != NULL ? load(self, given, &fault) : EXIT_FAILURE;
+    if (status != EXIT_SUCCESS) {
+        arl_text_add(&self->error, fault.message.length > 0 && !fault.message.failed
+                                       ? arl_text_string(&fault.message)
+                                       : "out of memory");
+    }
+    arl_text_free(&fault.message);
+    return status;
+}
+
+const char *settings_error(const settings *self)
+{
+    return self->error.failed ? "out of memory" : arl_text_string(&self->error);
+}
+
+arl_config *settings_take_config(settings *self)
+{
+    arl_config *config = self->config;
+    self->config = NULL;
+    return config;
+}
+
+void settings_describe(const settings *self, arl_text *text)
+{
+    const arl_limits *limits = arl_config_top_limits(self->config);
+    arl_text_format(text, "TPM: {i}, RPM: {i}, factor: {d}, window: {i}ms, retryOn429: {b}",
+                    limits->limit[ARL_TOKENS], limits->limit[ARL_REQUESTS], limits->safety_factor,
+                    limits->window_ms, arl_config_settings(self->config)->retry_on_429);
+    arl_text_format(text, ", rules: {i}", (int64_t)self->rule_count);
+}
+
+void settings_free(settings *self)
+{
+    arl_config_free(self->config);
+    proxy_keys_free(&self->proxy);
+    arl_text_free(&self->error);
+}

@@ -1,0 +1,29 @@
+/* settings.h: the config that a file, the flags and the environment add up to. */
+#ifndef ARL_CLI_SETTINGS_H
+#define ARL_CLI_SETTINGS_H
+
+#include "arguments.h"
+#include "proxy_keys.h"
+
+typedef struct settings {
+    arl_config *config; /* NULL once it has been taken. */
+    size_t rule_count;
+    proxy_keys proxy;
+    arl_text error; /* One line, with FILE:LINE or the flag in front. */
+} settings;
+
+/* Reads the file, applies the flags and locates the store. Returns the exit status that a failure
+ * calls for, or 0. Call settings_free() afterwards either way. */
+int settings_load(settings *self, const arguments *given);
+
+const char *settings_error(const settings *self);
+
+/* Hands the limiter's config over. */
+arl_config *settings_take_config(settings *self);
+
+/* Appends the top-level limits as they were understood, and the number of rules. */
+void settings_describe(const settings *self, arl_text *text);
+
+void settings_free(settings *self);
+
+#endif

@@ -1,0 +1,129 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "config_keys.h"
+#include "proxy/proxy.h"
+
+enum {
+    PROXY = 1U << COMMAND_PROXY,
+    RUN = 1U << COMMAND_RUN,
+    STATUS = 1U << COMMAND_STATUS,
+};
+
+static const command_info commands[] = {
+    [COMMAND_PROXY] = {"proxy", "--upstream URL [OPTION...]",
+                       "Pass HTTP requests on to a provider, each when the quota has room"},
+    [COMMAND_RUN] = {"run", "[OPTION...] -- COMMAND [ARGUMENT...]",
+                     "Run a command with its SDKs pointed at a private proxy"},
+    [COMMAND_STATUS] = {"status", "[--json] [--watch] [OPTION...]",
+                        "Show how much of each shared quota is in use"},
+    [COMMAND_CHECK] = {"check", "FILE...",
+                       "Validate a config or a DSH cordis.patch.yml; - is standard input"},
+};
+
+#define ONLY_FLAG(called, purpose) .key = {.name = (called), .help = (purpose)}
+#define CONFIG_KEY(called, purpose)                                                                \
+    .key.name = (called), .key.help = (purpose), .key.at_top_level = true
+
+static const option own_options[] = {
+    {ONLY_FLAG("config", "Read keys from this YAML file; flags override it"), .value_name = "FILE",
+     .commands = PROXY | RUN | STATUS},
+    {ONLY_FLAG("json", "Print the snapshot as one line of JSON"), .commands = STATUS},
+    {ONLY_FLAG("watch", "Show it again every second"), .commands = STATUS},
+    {CONFIG_KEY("upstream", "The URL to which a request's path and query are appended"),
+     .value_name = "URL", .commands = PROXY},
+    {CONFIG_KEY("upstreams", "Upstreams by path, as in [{prefix: /a, url: URL, provider: NAME}]"),
+     .value_name = "YAML", .commands = PROXY, .takes_yaml = true},
+    {CONFIG_KEY("listen", "Where to listen; port 0 takes a free one"), .value_name = "HOST:PORT",
+     .key.default_text = PROXY_DEFAULT_LISTEN, .commands = PROXY},
+    {CONFIG_KEY("provider", "The pool's name, instead of one made from the upstream's host"),
+     .value_name = "NAME", .commands = PROXY | RUN},
+    {CONFIG_KEY("allowedHosts", "Host names that clients may use, besides addresses and localhost"),
+     .value_name = "NAME,...", .commands = PROXY},
+};
+
+enum { OWN_OPTIONS = sizeof own_options / sizeof *own_options };
+
+const command_info *command_info_of(command_id command)
+{
+    return &commands[command];
+}
+
+static void write_kebab_case(char *flag, const char *name)
+{
+    size_t length = 0;
+    for (size_t i = 0; name[i] != '\0' && length + 2 < OPTION_MAX_FLAG_BYTES; i++) {
+        if (i > 0 && islower((unsigned char)name[i - 1]) && !islower((unsigned char)name[i])) {
+            flag[length++] = '-';
+        }
+        flag[length++] = (char)tolower((unsigned char)name[i]);
+    }
+    flag[length] = '\0';
+}
+
+static const char *value_name_of(arl_key_type type)
+{
+    switch (type) {
+    case ARL_TYPE_FLAG:
+        return NULL;
+    case ARL_TYPE_COUNT:
+        return "N";
+    case ARL_TYPE_DURATION:
+        return "TIME";
+    case ARL_TYPE_SHARE:
+        return "SHARE";
+    case ARL_TYPE_STORE:
+        return "STORE";
+    case ARL_TYPE_RULES:
+        return "YAML";
+    default:
+        return "NAME";
+    }
+}
+
+static bool core_option_at(size_t index, option *found)
+{
+    for (arl_key_id id = 0; id < ARL_KEYS; id++) {
+        const arl_key_row *row = arl_key_row_of(id);
+        if (row->key.at_top_level && index-- == 0) {
+            *found = (option){.key = row->key,
+                              .value_name = value_name_of(row->type),
+                              .commands = PROXY | RUN | STATUS,
+                              .takes_yaml = row->type == ARL_TYPE_RULES};
+            return true;
+        }
+    }
+    return false;
+}
+
+bool option_at(size_t index, option *found)
+{
+    if (index < OWN_OPTIONS) {
+        *found = own_options[index];
+    } else if (!core_option_at(index - OWN_OPTIONS, found)) {
+        return false;
+    }
+    write_kebab_case(found->flag, found->key.name);
+    return true;
+}
+
+bool option_is_for(const option *self, command_id command)
+{
+    return (self->commands >> command & 1U) != 0;
+}
+
+double option_nearest(const char *typed, option *nearest)
+{
+    double best = -1;
+    option candidate;
+    for (size_t i = 0; option_at(i, &candidate); i++) {
+        const double likeness = arl_key_likeness(typed, candidate.key.name);
+        if (likeness > best) {
+            best = likeness;
+            *nearest = candidate;
+        }
+    }
+    return best;
+}
