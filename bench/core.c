@@ -1,0 +1,267 @@
+/* What the C API costs, and whether that grows with the window, the queue or the pools. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "arl.h"
+#include "support.h"
+
+enum { ROUNDS = 9, WINDOW_MS = 100000, SMALL = 1000, OUTPUT = 10, NAME_BYTES = 32 };
+
+typedef struct bench {
+    arl_limiter *limiter;
+    arl_route **routes;
+    int64_t route_count;
+    int64_t size;
+    int64_t now_ms;
+    int64_t step_ms;
+    int64_t requests;
+    uint64_t random;
+} bench;
+
+typedef struct workload {
+    const char *name;
+    void (*prepare)(bench *state);
+    void (*request)(bench *state);
+    int64_t sizes[5];
+} workload;
+
+static void expect(bool holds, const char *what)
+{
+    if (!holds) {
+        fprintf(stderr, "the benchmark expected %s\n", what);
+        exit(EXIT_FAILURE);
+    }
+}
+
+/* Processor time, so that other work on the machine matters less. */
+static double clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static void set(arl_config *config, const char *key, const char *text)
+{
+    expect(arl_config_set(config, key, ARL_VALUE_SCALAR, text) == ARL_OK, "a valid config");
+}
+
+static void open_limiter(bench *state, const char *tokens, const char *window_ms, int64_t routes)
+{
+    arl_config *config = must(arl_config_new());
+    set(config, "tpmLimit", tokens);
+    set(config, "windowMs", window_ms);
+    set(config, "rpmLimit", "1e9");
+    set(config, "safetyFactor", "1");
+    set(config, "quiet", "true");
+    state->limiter = must(arl_limiter_new(config, 1, state->now_ms));
+    state->routes = must(calloc((size_t)routes, sizeof(arl_route *)));
+    state->route_count = routes;
+    for (int64_t i = 0; i < routes; i++) {
+        char provider[NAME_BYTES];
+        snprintf(provider, sizeof provider, "provider-%" PRId64, i);
+        state->routes[i] = must(arl_route_get(state->limiter, provider, "model"));
+    }
+}
+
+static int64_t tick(bench *state)
+{
+    const int64_t delay_ms = arl_tick(state->limiter, state->now_ms);
+    while (arl_next_log(state->limiter) != NULL) {
+    }
+    return delay_ms;
+}
+
+static arl_call *begin(bench *state, int64_t tokens)
+{
+    const int64_t number = state->requests++;
+    const arl_ask ask = {.conversation = (uint64_t)(number % 64) + 1,
+                         .weight = (double)tokens,
+                         .max_tokens = OUTPUT,
+                         .user = (void *)(intptr_t)tokens}; // NOLINT(performance-no-int-to-ptr)
+    arl_route *route = state->routes[number % state->route_count];
+    arl_call *call = must(arl_call_begin(state->limiter, route, &ask, state->now_ms));
+    tick(state);
+    return call;
+}
+
+static void complete(bench *state, arl_call *call)
+{
+    const arl_usage usage = {(intptr_t)arl_call_user(call), -1, -1, OUTPUT, -1};
+    arl_call_on_output(state->limiter, call, state->now_ms);
+    arl_call_on_usage(call, &usage);
+    arl_call_end(state->limiter, call, ARL_COMPLETED, NULL, OUTPUT, state->now_ms);
+    tick(state);
+}
+
+/* One entry leaves the window for each that comes. */
+static void pass(bench *state)
+{
+    state->now_ms += state->step_ms;
+    arl_call *call = begin(state, SMALL);
+    expect(arl_call_may_go(call), "room");
+    complete(state, call);
+}
+
+static void fill(bench *state, int64_t entries, int64_t pools)
+{
+    open_limiter(state, "1e15", "100000", pools);
+    state->step_ms = WINDOW_MS / entries;
+    for (int64_t i = 0; i < entries; i++) {
+        pass(state);
+    }
+}
+
+static void fill_window(bench *state)
+{
+    fill(state, state->size, 1);
+}
+
+static void fill_pools(bench *state)
+{
+    fill(state, 10000, state->size);
+}
+
+static arl_call *ask_any_size(bench *state)
+{
+    return begin(state, random_between(&state->random, SMALL, (int64_t)20 * SMALL));
+}
+
+/* Asks until one more request waits. */
+static void add_waiter(bench *state)
+{
+    for (arl_call *call; arl_call_may_go(call = ask_any_size(state));) {
+        complete(state, call);
+    }
+}
+
+static void fill_queue(bench *state)
+{
+    open_limiter(state, "100000", "100000", 1);
+    for (int64_t i = 0; i < state->size; i++) {
+        add_waiter(state);
+    }
+}
+
+static void fill_queue_in_each_pool(bench *state)
+{
+    open_limiter(state, "100000", "100000", state->size);
+    state->route_count = 1;
+    arl_route *first = state->routes[0];
+    for (int64_t i = state->size - 1; i >= 0; i--) {
+        state->routes[0] = i > 0 ? state->routes[i] : first;
+        state->now_ms++;
+        add_waiter(state);
+    }
+    state->route_count = state->size;
+}
+
+/* A waiter's turn comes, it is served, and another takes its place. */
+static void serve_waiter(bench *state)
+{
+    arl_call *call = NULL;
+    while ((call = arl_next_ready(state->limiter)) == NULL) {
+        const int64_t delay_ms = tick(state);
+        expect(delay_ms >= 0, "a timer while requests wait");
+        state->now_ms += delay_ms;
+        tick(state);
+    }
+    complete(state, call);
+    add_waiter(state);
+}
+
+/* Time stands still, so every waiter is young enough to be passed and none fits. */
+static void join_and_cancel(bench *state)
+{
+    arl_call *call = begin(state, (int64_t)30 * SMALL);
+    expect(!arl_call_may_go(call), "a wait");
+    arl_call_end(state->limiter, call, ARL_ABORTED, NULL, 0, state->now_ms);
+    tick(state);
+}
+
+static void report_text(bench *state)
+{
+    expect(arl_report_text(state->limiter, state->now_ms) != NULL, "a report");
+}
+
+static void report_json(bench *state)
+{
+    expect(arl_report_json(state->limiter, "session", state->now_ms) != NULL, "a report");
+}
+
+static double best_ns(bench *state, void (*action)(bench *state), int repeats)
+{
+    double best = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        const double began_ns = clock_ns();
+        for (int i = 0; i < repeats; i++) {
+            action(state);
+        }
+        best = fmin(best, (clock_ns() - began_ns) / repeats);
+    }
+    return best;
+}
+
+static void measure(const workload *load)
+{
+    double first_ns = 0;
+    for (size_t i = 0; i < COUNT_OF(load->sizes) && load->sizes[i] > 0; i++) {
+        bench state = {.size = load->sizes[i], .random = 1};
+        load->prepare(&state);
+        const double request_ns = best_ns(&state, load->request, 1000);
+        first_ns = i == 0 ? request_ns : first_ns;
+        const double text_ns = best_ns(&state, report_text, 3);
+        const double json_ns = best_ns(&state, report_json, 3);
+        printf("| %-32s | %6" PRId64 " | %8.0f ns | %6.2f | %8.1f µs | %8.1f µs |\n",
+               i == 0 ? load->name : "", state.size, request_ns, request_ns / first_ns,
+               text_ns / 1000, json_ns / 1000);
+        arl_limiter_free(state.limiter);
+        free(state.routes);
+    }
+}
+
+static void measure_weighing(const char *name, const char *sample)
+{
+    const size_t length = strlen(sample);
+    const size_t size = 4000000 / length * length;
+    char *text = must(malloc(size));
+    for (size_t at = 0; at < size; at++) {
+        text[at] = sample[at % length];
+    }
+    double best = INFINITY;
+    double weight = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        const double began_ns = clock_ns();
+        weight = arl_weigh_text(text, size);
+        best = fmin(best, clock_ns() - began_ns);
+    }
+    printf("Weighing 4 MB of %s (%.2fM tokens): %.2f ms, %.1f GB/s\n", name, weight / 1e6,
+           best / 1e6, (double)size / best);
+    free(text);
+}
+
+int main(void)
+{
+    static const workload workloads[] = {
+        {"entries in the window", fill_window, pass, {10, 100, 1000, 10000, 100000}},
+        {"waiters: one is served", fill_queue, serve_waiter, {10, 100, 1000, 10000}},
+        {"waiters: one joins and cancels", fill_queue, join_and_cancel, {10, 100, 1000, 10000}},
+        {"pools", fill_pools, pass, {1, 10, 100, 1000}},
+        {"pools, each with a waiter", fill_queue_in_each_pool, join_and_cancel, {1, 10, 100, 1000}},
+    };
+    puts("| C API, by number of              |   Size | Per request | Growth |      Status "
+         "|        JSON |\n"
+         "| -------------------------------- | -----: | ----------: | -----: | ----------: "
+         "| ----------: |");
+    for (size_t i = 0; i < COUNT_OF(workloads); i++) {
+        measure(&workloads[i]);
+    }
+    putchar('\n');
+    measure_weighing("English", "The quota is shared by all 32 agents, so each waits its turn. ");
+    measure_weighing("Chinese", "所有智能体共用一份配额，所以每个请求都要排队等候。");
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,122 @@
+/* Prints the simulator's table, in Markdown. */
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "chart.h"
+#include "figures.h"
+#include "scenarios.h"
+
+static const char USAGE[] =
+    "usage: arl_sim [--seed N] [--seeds N] [--only TEXT] [--attempts] [--chart FILE]\n"
+    "  --seed N      the first seed (1)\n"
+    "  --seeds N     how many seeds each row is the mean of (10)\n"
+    "  --only TEXT   play the scenarios whose name holds TEXT\n"
+    "  --attempts    in place of the table, list one run's log and attempts\n"
+    "  --chart FILE  also draw the first scenario as an SVG\n";
+
+typedef struct options {
+    uint64_t seed;
+    uint64_t seeds;
+    const char *only;
+    const char *chart;
+    bool lists_attempts;
+} options;
+
+static bool read_count(const char *text, uint64_t *count)
+{
+    char *end = NULL;
+    const long long value = strtoll(text, &end, 10);
+    *count = (uint64_t)value;
+    return value > 0 && *end == '\0';
+}
+
+static bool read_options(int argc, char **argv, options *chosen)
+{
+    static const struct option known[] = {
+        {"seed", required_argument, NULL, 's'}, {"seeds", required_argument, NULL, 'n'},
+        {"only", required_argument, NULL, 'o'}, {"chart", required_argument, NULL, 'c'},
+        {"attempts", no_argument, NULL, 'a'},   {NULL, 0, NULL, 0},
+    };
+    for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
+        if (option == 'o') {
+            chosen->only = optarg;
+        } else if (option == 'c') {
+            chosen->chart = optarg;
+        } else if (option == 'a') {
+            chosen->lists_attempts = true;
+        } else if (option == '?' ||
+                   !read_count(optarg, option == 's' ? &chosen->seed : &chosen->seeds)) {
+            return false;
+        }
+    }
+    return optind == argc;
+}
+
+static void print_heading(const options *chosen)
+{
+    printf("20 simulated minutes; the mean of %" PRIu64 " seeds.\n\n"
+           "| Scenario                           | Strategy         |    429s | Failed turns "
+           "| Quota used | Median wait | Longest wait |\n"
+           "| ---------------------------------- | ---------------- | ------: | -----------: "
+           "| ---------: | ----------: | -----------: |\n",
+           chosen->seeds);
+}
+
+static void print_rows(const sim_scenario *scenario, const options *chosen)
+{
+    for (sim_strategy strategy = NO_LIMITER; strategy < STRATEGIES; strategy++) {
+        const sim_figures mean = figures_mean(scenario, strategy, chosen->seed, chosen->seeds);
+        printf("| %-34s | %-16s | %7.1f | %12.1f | %9.1f%% | %9.1f s | %10.1f s |\n",
+               strategy == NO_LIMITER ? scenario->name : "", STRATEGY_NAMES[strategy],
+               mean.refusals, mean.failed_turns, mean.used_percent, mean.median_wait_s,
+               mean.longest_wait_s);
+    }
+}
+
+static int write_chart(const options *chosen)
+{
+    FILE *out = fopen(chosen->chart, "w");
+    if (out != NULL) {
+        sim_scenario scenario;
+        scenario_at(0, &scenario);
+        chart_draw(&scenario, chosen->seed, out);
+    }
+    if (out == NULL || fclose(out) != 0) {
+        perror(chosen->chart);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    options chosen = {.seed = 1, .seeds = 10, .only = ""};
+    if (!read_options(argc, argv, &chosen)) {
+        fputs(USAGE, stderr);
+        return 2;
+    }
+    size_t played = 0;
+    sim_scenario scenario;
+    for (size_t i = 0; scenario_at(i, &scenario); i++) {
+        if (strstr(scenario.name, chosen.only) == NULL) {
+            continue;
+        }
+        if (chosen.lists_attempts) {
+            sim_run run = sim_play(&scenario, LIMITED, chosen.seed, stdout);
+            sim_run_print(&run, stdout);
+            sim_run_free(&run);
+            return EXIT_SUCCESS;
+        }
+        if (played++ == 0) {
+            print_heading(&chosen);
+        }
+        print_rows(&scenario, &chosen);
+    }
+    if (played == 0) {
+        fprintf(stderr, "no scenario's name holds \"%s\"\n", chosen.only);
+        return 2;
+    }
+    return chosen.chart != NULL ? write_chart(&chosen) : EXIT_SUCCESS;
+}

@@ -1,0 +1,83 @@
+/* provider.h: the provider's side of a quota. It knows nothing of the limiter. */
+#ifndef SIM_PROVIDER_H
+#define SIM_PROVIDER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum sim_meter {
+    METER_SPLIT,      /* Sliding; input is dated at arrival and output at completion. */
+    METER_ARRIVAL,    /* Sliding; both are dated at arrival. */
+    METER_BUCKET,     /* A token bucket that refills evenly. */
+    METER_FIXED,      /* Like split, but the count starts again at each window's edge. */
+    METER_COMPLETION, /* Sliding; all is charged at completion, and a full window refuses. */
+    METER_BURST,      /* Split, and an allowance of a sixth of a window that may run into debt. */
+} sim_meter;
+
+/* The true limits. A limit of 0 is none, except for `tokens`. */
+typedef struct sim_quota {
+    sim_meter meter;
+    int64_t window_ms;
+    int64_t tokens;
+    int64_t later_tokens; /* Replaces `tokens` at `change_ms`. */
+    int64_t change_ms;
+    int64_t requests;
+    int64_t requests_per_second;
+    int64_t concurrency;
+    int64_t stray_request; /* The one request, counted from 1, that is refused for no reason. */
+    bool sends_headers;
+    bool names_the_limit; /* Else every 429 has the same bare text. */
+    bool serves_oversize; /* A request above the whole limit is served if the window is empty. */
+} sim_quota;
+
+typedef enum sim_verdict {
+    VERDICT_SERVED,
+    VERDICT_TOKENS,
+    VERDICT_REQUESTS,
+    VERDICT_CONCURRENCY,
+    VERDICT_STRAY,
+    VERDICT_TOO_LARGE,
+} sim_verdict;
+
+typedef struct sim_charge {
+    int64_t at_ms;
+    int64_t tokens;
+    int64_t requests;
+} sim_charge;
+
+typedef struct sim_provider {
+    sim_quota quota;
+    sim_charge *charges;
+    size_t charge_count;
+    size_t oldest; /* The first charge that is still in the window. */
+    sim_charge used;
+    double spent; /* What the bucket, or the burst allowance, lacks of being full. */
+    int64_t refilled_ms;
+    int64_t second;
+    int64_t requests_this_second;
+    int64_t requests_seen;
+    int64_t streams;
+} sim_provider;
+
+typedef struct sim_response {
+    sim_verdict verdict;
+    size_t charge;
+    int64_t input;
+    int64_t retry_after_ms; /* 0 if not stated. */
+    const char *error;
+    char headers[256];
+} sim_response;
+
+int64_t quota_tokens_at(const sim_quota *quota, int64_t now_ms);
+
+sim_response provider_receive(sim_provider *provider, int64_t input, int64_t now_ms);
+
+/* Ends a stream that was served. */
+void provider_complete(sim_provider *provider, const sim_response *response, int64_t output,
+                       int64_t now_ms);
+
+/* Another program on the key spends `tokens`, if the meter lets it. */
+void provider_serve_other(sim_provider *provider, int64_t tokens, int64_t now_ms);
+
+#endif

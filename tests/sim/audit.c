@@ -1,0 +1,200 @@
+#include "audit.h"
+
+#include <inttypes.h>
+#include <json.h>
+#include <math.h>
+
+#include "support.h"
+
+typedef struct usage {
+    int64_t tokens;
+    int64_t requests;
+    int64_t in_flight;
+} usage;
+
+/* After an outage or a leap of a clock, the limiter is in doubt about what it had counted. */
+static bool is_in_doubt(const sim_scenario *scenario, const sim_attempt *earlier, int64_t event_ms)
+{
+    const int64_t rejoin_ms = 30000;
+    return event_ms != NEVER &&
+           earlier->sent_ms <= event_ms + rejoin_ms + scenario->quota.window_ms;
+}
+
+/* Adds what the process that sent `later` had to know of `earlier`. */
+static void add_known(usage *sum, const sim_scenario *scenario, const sim_attempt *earlier,
+                      const sim_attempt *later)
+{
+    const bool foreign = earlier->process != later->process;
+    if (is_in_doubt(scenario, earlier, later->leap_ms) ||
+        (foreign && is_in_doubt(scenario, earlier, later->outage_ms))) {
+        return;
+    }
+    const int64_t from_ms = later->sent_ms - scenario->quota.window_ms;
+    const bool in_flight = earlier->ended_ms > later->sent_ms;
+    const bool counted = earlier->answered_ms != NEVER && earlier->served_ms > from_ms;
+    const int64_t news_ms = foreign ? 4 * scenario->store_latency_ms : 0;
+    sum->in_flight += in_flight;
+    if (counted || (in_flight && (earlier->served_ms == NEVER || earlier->served_ms > from_ms))) {
+        sum->requests++;
+        sum->tokens += earlier->input;
+    }
+    if (earlier->ending == ENDING_COMPLETED && earlier->ended_ms > from_ms &&
+        earlier->ended_ms + news_ms < later->sent_ms && scenario->trouble.crash_every_ms == 0) {
+        sum->tokens += earlier->output;
+    }
+}
+
+static bool is_over(int64_t used, int64_t limit)
+{
+    return limit > 0 && used > limit;
+}
+
+bool stays_within_limits(const sim_scenario *scenario, const sim_run *run, FILE *out)
+{
+    for (size_t i = 0; i < run->attempt_count; i++) {
+        const sim_attempt *later = &run->attempts[i];
+        if (later->sent_ms == NEVER) {
+            continue;
+        }
+        usage known = {0};
+        for (size_t j = 0; j < run->attempt_count; j++) {
+            const sim_attempt *earlier = &run->attempts[j];
+            if (earlier->asked_ms > later->sent_ms) {
+                break;
+            }
+            if (earlier->ended_ms > later->sent_ms - scenario->quota.window_ms &&
+                earlier->sent_ms != NEVER && earlier->send_order < later->send_order) {
+                add_known(&known, scenario, earlier, later);
+            }
+        }
+        /* A request above the whole limit may go into an empty window. */
+        if ((known.tokens > 0 && is_over(known.tokens + later->input, later->token_limit)) ||
+            is_over(known.requests + 1, scenario->settings.requests) ||
+            is_over(known.in_flight + 1, scenario->settings.concurrency)) {
+            fprintf(out,
+                    "attempt %zu sent %" PRId64 " tokens at %" PRId64 " ms, on top of %" PRId64
+                    " of %" PRId64 " tokens, %" PRId64 " requests and %" PRId64 " in flight\n",
+                    i, later->input, later->sent_ms, known.tokens, later->token_limit,
+                    known.requests, known.in_flight);
+            return false;
+        }
+    }
+    return true;
+}
+
+static int64_t wait_end_ms(const sim_attempt *attempt)
+{
+    return attempt->sent_ms != NEVER ? attempt->sent_ms : attempt->ended_ms;
+}
+
+/* The share of a window that a request takes up. Packing may waste half of each. */
+static double windows_needed(const sim_scenario *scenario, int64_t tokens)
+{
+    const sim_settings *settings = &scenario->settings;
+    const double factor = settings->safety_factor > 0 ? settings->safety_factor : 0.8;
+    const double reloaded = scenario->trouble.reload_every_ms > 0 ? 0.5 : 1;
+    double share = 2 * (double)tokens / ((double)settings->tokens * factor * reloaded);
+    if (settings->requests > 0) {
+        share += 1 / (double)settings->requests;
+    }
+    return fmin(share, 1);
+}
+
+bool starves_nobody(const sim_scenario *scenario, const sim_run *run, FILE *out)
+{
+    const int64_t window_ms = scenario->quota.window_ms;
+    const int64_t concurrency = scenario->settings.concurrency;
+    int64_t call_ms = 0;
+    int64_t output = 0;
+    for (size_t i = 0; i < run->attempt_count; i++) {
+        const sim_attempt *attempt = &run->attempts[i];
+        call_ms = larger(call_ms, attempt->ended_ms - wait_end_ms(attempt));
+        output = larger(output, attempt->output);
+    }
+    const double round_ms = (double)(window_ms + call_ms + 8 * scenario->store_latency_ms);
+
+    for (size_t i = 0; i < run->attempt_count; i++) {
+        const sim_attempt *waiter = &run->attempts[i];
+        /* From then on no younger request may take its room. */
+        const int64_t aged_ms = waiter->asked_ms + window_ms * 3 / 2;
+        double allowed_ms = round_ms;
+        if (wait_end_ms(waiter) <= aged_ms) {
+            continue;
+        }
+        for (size_t j = 0; j < run->attempt_count; j++) {
+            const sim_attempt *ahead = &run->attempts[j];
+            if (ahead->turn_ms <= waiter->asked_ms && wait_end_ms(ahead) > aged_ms) {
+                allowed_ms += round_ms * windows_needed(scenario, ahead->input + output);
+                allowed_ms += concurrency > 0 ? (double)call_ms / (double)concurrency : 0;
+            }
+        }
+        if ((double)(wait_end_ms(waiter) - aged_ms) > allowed_ms) {
+            fprintf(out, "attempt %zu waited from %" PRId64 " to %" PRId64 " ms, past %.0f\n", i,
+                    waiter->asked_ms, wait_end_ms(waiter), (double)aged_ms + allowed_ms);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_zero(json_object *object, const char *key)
+{
+    json_object *value = json_object_object_get(object, key);
+    return json_object_is_type(value, json_type_int) && json_object_get_int64(value) == 0;
+}
+
+static bool is_empty(json_object *snapshot)
+{
+    json_object *pools = json_object_object_get(snapshot, "pools");
+    bool empty = json_object_array_length(json_object_object_get(snapshot, "waits")) == 0;
+    for (size_t i = 0; i < json_object_array_length(pools); i++) {
+        json_object *pool = json_object_array_get_idx(pools, i);
+        json_object *limits = json_object_object_get(pool, "limits");
+        empty &= is_zero(pool, "inFlight") && is_zero(pool, "waiting") && is_zero(pool, "entries");
+        for (size_t j = 0; j < json_object_array_length(limits); j++) {
+            empty &= is_zero(json_object_array_get_idx(limits, j), "used");
+        }
+    }
+    return empty;
+}
+
+bool leaks_nothing(const sim_scenario *scenario, const sim_run *run, FILE *out)
+{
+    for (size_t i = 0; i < run->attempt_count; i++) {
+        const sim_attempt *attempt = &run->attempts[i];
+        if (attempt->ending == ENDING_NONE) {
+            fprintf(out, "attempt %zu, asked at %" PRId64 " ms, never ended\n", i,
+                    attempt->asked_ms);
+            return false;
+        }
+    }
+    if (!run->came_to_rest || run->snapshot_count != (size_t)scenario->processes) {
+        fputs("a timer kept running with nothing to do\n", out);
+        return false;
+    }
+    for (size_t i = 0; i < run->snapshot_count; i++) {
+        json_object *snapshot = json_tokener_parse(run->snapshots[i]);
+        const bool empty = snapshot != NULL && is_empty(snapshot);
+        json_object_put(snapshot);
+        if (!empty) {
+            fprintf(out, "left at the end: %s\n", run->snapshots[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool is_never_refused(const sim_scenario *scenario, const sim_run *run, FILE *out)
+{
+    for (size_t i = 0; i < run->attempt_count; i++) {
+        const sim_attempt *attempt = &run->attempts[i];
+        if (attempt->ending == ENDING_REFUSED) {
+            fprintf(out,
+                    "attempt %zu (%" PRId64 " of %" PRId64 " tokens), sent at %" PRId64
+                    " ms, got a 429\n",
+                    i, attempt->input, scenario->quota.tokens, attempt->sent_ms);
+            return false;
+        }
+    }
+    return true;
+}
