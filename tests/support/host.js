@@ -38,7 +38,7 @@ export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 function createAgent(id) {
   const events = []
   const session = { id, events, append: (type, data) => events.push({ type, data }) }
-  return { id, session, turn: 0 }
+  return { id, session }
 }
 
 /** `retryPolicy` is the provider's setting of that name in DSH. `keepSent: false` saves memory. */
@@ -48,7 +48,7 @@ export async function createHost({
 } = {}) {
   const ctx = new Context()
   const sent = []
-  const agents = new Map()
+  let turn = 0
   const policy = resolveRetryPolicy(retryPolicy, 'retryPolicy')
   let fiber
 
@@ -64,7 +64,6 @@ export async function createHost({
   }())
 
   const withStore = (settings) => ({ store: 'memory', ...settings })
-  const agentOf = (id) => agents.get(id) ?? agents.set(id, createAgent(id)).get(id)
 
   const host = {
     ctx,
@@ -84,15 +83,13 @@ export async function createHost({
 
     async step(options = {}) {
       const { provider = 'p', sessionId = 's', signal = new AbortController().signal } = options
-      const agent = agentOf(sessionId)
-      const turn = ++agent.turn
-      agent.session.events.length = 0
+      const place = { agent: createAgent(sessionId), turn: ++turn, step: 1 }
       for (;;) {
         const { reason } = (await host.call({ ...options, signal })).at(-1)
         signal.throwIfAborted()
         if (!reason.failure) return reason
         const { failure } = reason
-        const payload = { agent, turn, step: 1, provider, failure, retryPolicy: policy, signal }
+        const payload = { ...place, provider, failure, retryPolicy: policy, signal }
         const action = await ctx.waterfall('agent/request-error', payload, async () => undefined)
         signal.throwIfAborted()
         if (action?.kind !== 'retry') return reason
