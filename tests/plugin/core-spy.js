@@ -2,17 +2,17 @@
 const { Instance } = WebAssembly
 
 export const core = {
-  /** Of each instance, oldest first. */
-  memories: [],
+  /** Of the instance that runs the newest limiter; others only check a config. */
+  memory: undefined,
   /** Runs before each call into the core, and may throw in its place. */
   beforeCall: undefined,
 }
 
 WebAssembly.Instance = function (module, imports) {
   const { exports } = new Instance(module, imports)
-  core.memories.push(exports.memory)
   const spy = (name, exported) => (...args) => {
-    core.beforeCall?.(name)
+    if (name === 'arl_limiter_new') core.memory = exports.memory
+    core.beforeCall?.()
     return exported(...args)
   }
   return {

@@ -31,7 +31,7 @@ async function memoryInUse() {
   const heap = getHeapSpaceStatistics()
     .filter((space) => !/code|trusted/.test(space.space_name))
     .reduce((sum, space) => sum + space.space_used_size, 0)
-  return { heap, wasm: core.memories.at(-1).buffer.byteLength }
+  return { heap, wasm: core.memory.buffer.byteLength }
 }
 
 let state = SEED
@@ -110,8 +110,8 @@ test(`memory stays flat for a week (SEED=${SEED})`, async (t) => {
   for (const [what, times] of Object.entries(seen)) assert.ok(times > 100, `${times} ${what}`)
   const [, warm] = days
   assert.equal(days.at(-1).wasm, warm.wasm)
-  // About 15,000 calls lie between the two readings, so this catches 70 bytes kept for each.
-  assert.ok(days.at(-1).heap - warm.heap < 1_000_000, `${days.map(({ heap }) => heap)}`)
+  // About 15,000 calls lie between the two readings, so this catches 20 bytes kept for each.
+  assert.ok(days.at(-1).heap - warm.heap < 300_000, `${days.map(({ heap }) => heap)}`)
 })
 
 test('what is kept for sessions is bounded, however many come and go', async (t) => {
