@@ -4,6 +4,7 @@
 
 #include "config.h"
 #include "config_keys.h"
+#include "map.h"
 #include "text.h"
 
 enum { ARL_MAX_RULES = 20000 };
@@ -26,7 +27,7 @@ typedef struct arl_rule {
 
 /* What the rules that name one pool say together. */
 typedef struct arl_named_pool {
-    const char *name; /* Owned by the first of them. */
+    arl_node node;
     arl_values values;
     size_t implied_preset;
 } arl_named_pool;
@@ -40,7 +41,7 @@ struct arl_config {
     size_t rule_count;
     size_t rule_capacity;
     bool rule_is_open;
-    arl_named_pool **pools; /* A hash table with twice `rule_capacity` slots. */
+    arl_map pools; /* Of arl_named_pool, by name. */
 
     char *store; /* As typed, or NULL. */
     arl_store_kind store_kind;

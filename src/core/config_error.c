@@ -41,6 +41,9 @@ void arl_text_add_masked(arl_text *text, const char *string)
     if (scheme && scheme == colon && scheme < options && (!user_end || scheme < user_end)) {
         shown = scheme + 1 + strspn(scheme + 1, "/");
         add_plain_part(text, string, shown);
+        if (user_end && user_end < shown + strcspn(shown, "/?#,; ")) {
+            options = user_end + strcspn(user_end, "?#="); /* An = before it is the password's. */
+        }
     }
     if (user_end) {
         arl_text_add(text, "***");
@@ -49,7 +52,7 @@ void arl_text_add_masked(arl_text *text, const char *string)
         }
         shown = user_end;
     }
-    const char *end = strstr(string, "//") ? find_odd_colon(shown, options) : options;
+    const char *end = scheme || strstr(string, "//") ? find_odd_colon(shown, options) : options;
     add_plain_part(text, shown, end + (*end != '\0'));
     arl_text_add(text, *end ? "***" : "");
 }
@@ -137,6 +140,11 @@ int arl_config_refuse_unknown(arl_config *config, const arl_entry *entry)
     const arl_key *nearest = arl_key_at(id);
     const int result = arl_config_fail(config, entry->rule, "unknown key ");
     add_quoted(&config->error, entry->key);
+    if (entry->kind == ARL_VALUE_NULL && strspn(entry->key, "0123456789") == 3) {
+        arl_text_add(&config->error,
+                     "; inside { } a comma ends a number, so write 1_200_000 or 1.2M");
+        return result;
+    }
     /* Under a key such as apiKey or storePassword, the value is a secret. */
     if (entry->kind == ARL_VALUE_SCALAR && likeness >= (id == ARL_KEY_STORE ? 1 : 0.75)) {
         arl_text_add(&config->error, " with the value ");

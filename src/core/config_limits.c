@@ -48,6 +48,7 @@ arl_limits arl_config_resolve(const arl_config *config, const arl_values *own,
         limits.is_set[measure] =
             values.is_set[key_of_measure[measure]] && limits.limit[measure] > 0;
     }
+    limits.keep_max_tokens = limits.reserve_max_tokens && preset->keeps_max_tokens;
     limits.has_no_token_limit =
         preset->has_no_token_limit || (preset->splits_tokens && limits.is_set[ARL_INPUT_TOKENS]);
     if (limits.burst_ms > limits.window_ms) {

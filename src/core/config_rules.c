@@ -6,18 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The slot that holds the pool, or the empty one where it belongs. */
-static arl_named_pool **find_slot(arl_named_pool **slots, size_t count, const char *name)
+static arl_named_pool *find_pool(const arl_config *config, const char *name)
 {
-    uint32_t hash = 2166136261U;
-    for (const char *at = name; *at; at++) {
-        hash = (hash ^ (unsigned char)*at) * 16777619U;
-    }
-    size_t index = (hash ^ hash >> 16) % count;
-    while (slots[index] && strcmp(slots[index]->name, name) != 0) {
-        index = (index + 1) % count;
-    }
-    return &slots[index];
+    return (arl_named_pool *)arl_map_find(&config->pools, arl_hash_string(0, name));
 }
 
 static bool grow(arl_config *config)
@@ -28,17 +19,6 @@ static bool grow(arl_config *config)
         return false;
     }
     config->rules = rules;
-    arl_named_pool **pools = calloc(2 * capacity, sizeof(arl_named_pool *));
-    if (!pools) {
-        return false;
-    }
-    for (size_t i = 0; i < 2 * config->rule_capacity; i++) {
-        if (config->pools[i]) {
-            *find_slot(pools, 2 * capacity, config->pools[i]->name) = config->pools[i];
-        }
-    }
-    free(config->pools);
-    config->pools = pools;
     config->rule_capacity = capacity;
     return true;
 }
@@ -50,13 +30,9 @@ void arl_config_drop_rules(arl_config *config)
         free(config->rules[i].model);
         free(config->rules[i].pool);
     }
-    for (size_t i = 0; i < 2 * config->rule_capacity; i++) {
-        free(config->pools[i]);
-    }
     free(config->rules);
-    free(config->pools);
+    arl_map_free(&config->pools);
     config->rules = NULL;
-    config->pools = NULL;
     config->rule_count = 0;
     config->rule_capacity = 0;
     config->rule_is_open = false;
@@ -120,15 +96,14 @@ static int refuse_conflict(arl_config *config, const arl_rule *rule, arl_key_id 
 static int join_pool(arl_config *config, const arl_rule *rule)
 {
     const size_t implied = rule->provider ? arl_preset_implied(rule->provider) : ARL_NO_PRESET;
-    arl_named_pool **slot = find_slot(config->pools, 2 * config->rule_capacity, rule->pool);
-    if (!*slot) {
-        *slot = malloc(sizeof **slot);
-        if (!*slot) {
+    arl_named_pool *pool = find_pool(config, rule->pool);
+    if (!pool) {
+        pool = arl_map_create(&config->pools, arl_hash_string(0, rule->pool), sizeof *pool);
+        if (!pool) {
             return arl_config_out_of_memory(config);
         }
-        **slot = (arl_named_pool){.name = rule->pool, .implied_preset = implied};
+        pool->implied_preset = implied;
     }
-    arl_named_pool *pool = *slot;
     for (arl_key_id id = 0; id < ARL_VALUE_KEYS; id++) {
         if (rule->values.is_set[id] && pool->values.is_set[id] &&
             rule->values.of[id] != pool->values.of[id]) {
@@ -159,8 +134,7 @@ int arl_config_end_rule(arl_config *config)
 
 bool arl_config_named_pool(const arl_config *config, const char *pool, arl_limits *limits)
 {
-    const arl_named_pool *found =
-        config->pools ? *find_slot(config->pools, 2 * config->rule_capacity, pool) : NULL;
+    const arl_named_pool *found = find_pool(config, pool);
     if (found) {
         *limits = arl_config_resolve(config, &found->values, found->implied_preset);
     }

@@ -186,7 +186,9 @@ arl_reading arl_number_read(const char *text, arl_quantity quantity, double *val
     if (!found) {
         return ARL_UNREADABLE;
     }
-    if (!clear) {
+    /* As a time, 1m is a minute, but 1M could as well be a million milliseconds. */
+    if (!clear ||
+        (quantity == ARL_DURATION && strcmp(found->name, "m") == 0 && strchr(text, 'M'))) {
         return ARL_AMBIGUOUS;
     }
     number.digits *= found->worth.digits;

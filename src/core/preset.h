@@ -13,6 +13,7 @@ typedef struct arl_preset {
     bool skips_cache_reads;
     bool skips_output;
     bool reserves_max_tokens;
+    bool keeps_max_tokens; /* What it reserved stays charged, whatever is generated. */
     bool has_no_token_limit;
     bool splits_tokens; /* It limits input and output, but not their sum. */
 } arl_preset;
