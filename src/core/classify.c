@@ -59,8 +59,8 @@ static evidence gather(const arl_failure *failure, const char *provider, const c
     if (failure->retry_after_ms > 0) {
         error.stated.delay_ms = failure->retry_after_ms;
     }
-    /* A host that knows no status guesses its code from the text, even from a 429 in an id. */
-    if (failure->status >= 400 || error.status == 0) {
+    /* A host that writes the status into the text guesses its code, even from a 429 in an id. */
+    if (error.stated.status < 0 || error.status == 429) {
         error.signs |= signs_of_code(fold_name(&words, failure->code));
     }
     if (has(&error, ARL_SIGN_SHARED_SENTENCE) && !has(&error, SPEAKERS)) {

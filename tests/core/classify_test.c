@@ -61,6 +61,7 @@ static arl_verdict in_every_form(int status, const char *message)
         arl_text_clear(&body);
         arl_text_format(&body, "{i}: {s}", (int64_t)status, wrapped.bytes);
         if (!same(verdict, classify(status, NULL, wrapped.bytes)) ||
+            !same(verdict, classify(status, "RATE_LIMIT", body.bytes)) ||
             !same(verdict, classify(0, "RATE_LIMIT", body.bytes))) {
             fail_msg("another verdict for %s", body.bytes);
         }
