@@ -50,7 +50,7 @@ bench: release
 
 test:
 	$(SETUP) js oldest-node native wasm lint test
-	@$(MAKE) check-wasm test-c test-js lint
+	@$(MAKE) --keep-going check-wasm test-c test-js lint
 
 test-c: sanitize
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure --no-tests=error
