@@ -54,13 +54,9 @@ static void on_timer(void *subject)
     host_pump(subject);
 }
 
-void host_pump(sim_host *host)
+static void drain_queues(sim_host *host)
 {
-    if (host->limiter == NULL) {
-        return;
-    }
-    sim_world *world = host->world;
-    const int64_t delay_ms = arl_tick(host->limiter, host_now_ms(host));
+    const sim_world *world = host->world;
     for (arl_call *call; (call = arl_next_ready(host->limiter)) != NULL;) {
         worker_send(arl_call_user(call));
     }
@@ -70,13 +66,27 @@ void host_pump(sim_host *host)
                     host->process, line);
         }
     }
-    for (arl_outbox outbox; arl_ledger_take(host->limiter, &outbox, host_now_ms(host));) {
+}
+
+void host_pump(sim_host *host)
+{
+    if (host->limiter == NULL) {
+        return;
+    }
+    int64_t delay_ms = 0;
+    for (;;) {
+        delay_ms = arl_tick(host->limiter, host_now_ms(host));
+        drain_queues(host);
+        arl_outbox outbox;
+        if (!arl_ledger_take(host->limiter, &outbox, host_now_ms(host))) {
+            break;
+        }
         store_exchange(host, &outbox);
     }
     if (delay_ms < 0) {
-        clock_cancel(&world->clock, &host->timer);
+        clock_cancel(&host->world->clock, &host->timer);
     } else {
-        clock_set(&world->clock, &host->timer, larger(1, delay_ms), on_timer, host);
+        clock_set(&host->world->clock, &host->timer, larger(1, delay_ms), on_timer, host);
     }
 }
 
@@ -98,7 +108,8 @@ void host_start(sim_host *host)
     host->epoch = world->store.epoch;
     host->cursor = 0;
     if (world->strategy == LIMITED) {
-        const uint64_t id = random_stream(world->random, (uint64_t)host->process);
+        /* As in the plugin, it fits a double. */
+        const uint64_t id = random_stream(world->random, (uint64_t)host->process) >> 11;
         host->limiter = must(arl_limiter_new(make_config(host), id, host_now_ms(host)));
         host->route = must(arl_route_get(host->limiter, "provider", "model"));
     }
