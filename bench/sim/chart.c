@@ -76,7 +76,7 @@ static void draw_summary(FILE *out, double left, const sim_figures *figures)
 {
     fprintf(out,
             "<text class=\"sum\" x=\"%.0f\" y=\"54\"><tspan class=\"bold %s\">%.0f refused, %.0f "
-            "failed turns</tspan>, %.0f%% of the quota used</text>\n",
+            "failed turns</tspan>, %.0f%% of quota</text>\n",
             left, figures->refusals > 0 ? "bad" : "good", figures->refusals, figures->failed_turns,
             figures->used_percent);
 }
@@ -108,6 +108,9 @@ static void draw_panel(FILE *out, double left, const sim_scenario *scenario, con
     }
     const sim_figures figures = figures_of(scenario, run);
     draw_summary(out, left, &figures);
+    if (figures.refusals == 0) {
+        draw_text(out, "mid good", left + PANEL_WIDTH / 2.0, REFUSALS_BASE - 26, "none");
+    }
 }
 
 static void draw_scales(FILE *out, double most_refusals)

@@ -63,6 +63,11 @@ static void cap_outputs(sim_scenario *scenario)
 {
     scenario->load.caps_output = true;
     scenario->settings.reserves_max_tokens = true;
+    /* A request above the whole limit leaves a bucket in debt, which no config describes. */
+    const bool has_oversize = (double)scenario->quota.tokens < 240000 * scenario->load.size;
+    if (has_oversize && scenario->quota.meter == METER_BUCKET) {
+        scenario->quota.meter = METER_SPLIT;
+    }
 }
 
 static void add_processes(sim_scenario *scenario, uint64_t *random)

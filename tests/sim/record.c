@@ -72,7 +72,8 @@ arl_config *__wrap_arl_config_new(void)
 }
 
 WRAP(arl_config_set);
-int __wrap_arl_config_set(arl_config *config, const char *key, arl_value_kind kind, const char *text)
+int __wrap_arl_config_set(arl_config *config, const char *key, arl_value_kind kind,
+                          const char *text)
 {
     const int status = __real_arl_config_set(config, key, kind, text);
     record("arl_config_set", "hsns=n", config, key, kind, text, status);
