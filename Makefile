@@ -47,6 +47,9 @@ demo:
 # One line for each benchmark.
 bench: release
 	$(SETUP) js bench
+	build/release/bench/arl_sim --chart docs/images/quota.svg
+	build/release/bench/arl_bench_core
+	node bench/plugin.js
 
 test:
 	$(SETUP) js oldest-node native wasm lint test
