@@ -87,7 +87,8 @@ export function excerptsOf(nextText) {
  * @param {(text: string) => string} [rewrite]
  */
 export function filesSource(groups, rewrite = (text) => text) {
-  return excerptsOf((random) => rewrite(fs.readFileSync(pick(random, pick(random, groups)), 'utf8')))
+  return excerptsOf((random) =>
+    rewrite(fs.readFileSync(pick(random, pick(random, groups)), 'utf8')))
 }
 
 /** @param {string} text JSON, perhaps with comments. */
@@ -133,7 +134,15 @@ function noise(random) {
 
 const GENERATED = {
   base64: excerptsOf((random) => noise(random).toString('base64')),
-  hex: excerptsOf((random) => noise(random).toString('hex')),
+  hex: excerptsOf((random) => {
+    const hex = noise(random).toString('hex')
+    return random() < 0.25 ? hex.toUpperCase() : hex
+  }),
+  logs: excerptsOf((random) => [...noise(random).subarray(0, 60)].map((byte) => {
+    const time = new Date(1.7e12 + 1e11 * random()).toISOString()
+    const event = pick(random, ['INFO request done', 'WARN slow query', 'ERROR connection reset'])
+    return `${time} ${event} id=${byte ** 2} took ${byte}ms`
+  }).join('\n')),
   digits: excerptsOf((random) => [...noise(random)].map((byte) => byte % 10).join('')),
   numbers: excerptsOf((random) => {
     const separator = pick(random, [',', ', ', ' ', '\t', '\n'])

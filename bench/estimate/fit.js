@@ -13,7 +13,7 @@ const SAMPLE_LENGTH = 2000
 const SAMPLES = {
   Chinese: 400, English: 300, code: 300, JSON: 200, 'compact JSON': 100, C: 100, Python: 100,
   prose: 80, zh_CN: 40, Japanese: 20, Korean: 20, Russian: 20, base64: 20, hex: 20, digits: 20,
-  numbers: 40, emoji: 20, 'file lists': 30,
+  numbers: 40, logs: 30, emoji: 20, 'file lists': 30,
 }
 const OTHER_SAMPLES = 8
 

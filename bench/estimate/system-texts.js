@@ -7,7 +7,9 @@ const FOLDERS = {
   Python: { folder: '/usr/lib/python3.11', pattern: /(?<!encodings\/.*)\.py$/ },
   prose: { folder: '/usr/share/common-licenses', pattern: /./ },
 }
-const LANGUAGES = ['zh_CN', 'zh_TW', 'ja', 'ko', 'ru', 'uk', 'el', 'ar', 'he', 'hi', 'th', 'vi', 'fr']
+const LANGUAGES = [
+  'zh_CN', 'zh_TW', 'ja', 'ko', 'ru', 'uk', 'el', 'ar', 'he', 'hi', 'th', 'vi', 'fr',
+]
 
 /**
  * The translations in a little-endian gettext catalogue, without its header.

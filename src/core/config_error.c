@@ -1,5 +1,6 @@
 /* config_error.c: the one line that says why a config is refused. */
 #include "config_data.h"
+#include "number.h"
 
 #include <string.h>
 
@@ -140,7 +141,7 @@ int arl_config_refuse_unknown(arl_config *config, const arl_entry *entry)
     const arl_key *nearest = arl_key_at(id);
     const int result = arl_config_fail(config, entry->rule, "unknown key ");
     add_quoted(&config->error, entry->key);
-    if (entry->kind == ARL_VALUE_NULL && strspn(entry->key, "0123456789") == 3) {
+    if (entry->kind == ARL_VALUE_NULL && arl_is_digit(entry->key[0])) {
         arl_text_add(&config->error,
                      "; inside { } a comma ends a number, so write 1_200_000 or 1.2M");
         return result;

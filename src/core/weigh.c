@@ -8,24 +8,24 @@
 
 /* In thousandths of a token, as printed by bench/estimate/fit.js. */
 static const int32_t fitted_worth[ARL_FEATURES] = {
-    [ARL_ANY_BYTE] = 28,
-    [ARL_WORD_START] = 603,
-    [ARL_ALPHANUMERIC] = 303,
-    [ARL_NUMBER_START] = 867,
-    [ARL_NUMBER_AFTER_SPACE] = 520,
-    [ARL_CAPITAL_AFTER_DIGIT] = 2950,
-    [ARL_MARK] = 147,
-    [ARL_MARK_START] = 589,
-    [ARL_COLON] = 792,
-    [ARL_INDENTED] = 990,
-    [ARL_BARE_LINE_END] = 262,
-    [ARL_UNBROKEN] = 307,
-    [ARL_WIDE] = 55,
-    [ARL_WIDE_AFTER_SPACE] = 1016,
-    [ARL_FROM_LATIN] = 229,
+    [ARL_ANY_BYTE] = 21,
+    [ARL_WORD_START] = 631,
+    [ARL_ALPHANUMERIC] = 306,
+    [ARL_NUMBER_START] = 796,
+    [ARL_NUMBER_AFTER_SPACE] = 574,
+    [ARL_MIXED_CASE] = 3167,
+    [ARL_MARK] = 191,
+    [ARL_MARK_START] = 551,
+    [ARL_COLON] = 615,
+    [ARL_INDENTED] = 1096,
+    [ARL_BARE_LINE_END] = 160,
+    [ARL_UNBROKEN] = 313,
+    [ARL_WIDE] = 61,
+    [ARL_WIDE_AFTER_SPACE] = 1026,
+    [ARL_FROM_LATIN] = 231,
     [ARL_FROM_CYRILLIC] = -223,
-    [ARL_FROM_RARE_CYRILLIC] = 152,
-    [ARL_FROM_SYMBOLS] = 152,
+    [ARL_FROM_RARE_CYRILLIC] = 153,
+    [ARL_FROM_SYMBOLS] = 150,
     [ARL_FROM_PRIVATE_USE] = 1321,
 };
 
@@ -86,22 +86,24 @@ static sums weigh_ascii(const uint8_t *at, const uint8_t *end, const int32_t *wo
         const bytes alphanumeric = small | capital | digit;
         const bytes mark = visible ^ alphanumeric;
 
+        const bytes before = load(at - 2);
         const bytes last = load(at - 1);
         const bytes last_small = within(last, 'a', 'z');
+        const bytes last_capital = within(last, 'A', 'Z');
         const bytes last_digit = within(last, '0', '9');
         const bytes last_space = is_space(last);
-        const bytes last_alphanumeric = last_small | within(last, 'A', 'Z') | last_digit;
+        const bytes last_alphanumeric = last_small | last_capital | last_digit;
         const bytes last_mark = HOLDS((signed_bytes)last > ' ') ^ last_alphanumeric;
 
         counts[ARL_WORD_START] += small & ~last_small;
         counts[ARL_ALPHANUMERIC] += alphanumeric & ~last_small;
         counts[ARL_NUMBER_START] += digit & ~last_digit;
         counts[ARL_NUMBER_AFTER_SPACE] += digit & last_space;
-        counts[ARL_CAPITAL_AFTER_DIGIT] += capital & last_digit;
+        counts[ARL_MIXED_CASE] += capital & last_capital & within(before, 'a', 'z');
         counts[ARL_MARK] += mark;
         counts[ARL_MARK_START] += mark & ~last_mark;
         counts[ARL_COLON] += HOLDS(now == ':');
-        counts[ARL_INDENTED] += visible & last_space & is_space(load(at - 2));
+        counts[ARL_INDENTED] += visible & last_space & is_space(before);
         counts[ARL_BARE_LINE_END] += HOLDS(now == '\n') & last_alphanumeric;
         unbroken += (((halves)small)[0] & ((halves)small)[1]) == UINT64_MAX;
         seen |= now;

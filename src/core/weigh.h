@@ -8,12 +8,12 @@
 /* Each counts the bytes of which it is true. */
 typedef enum arl_feature {
     ARL_ANY_BYTE,
-    ARL_WORD_START,          /* A small letter after anything else. */
-    ARL_ALPHANUMERIC,        /* Any letter or digit, unless a small letter is before it. */
-    ARL_NUMBER_START,        /* A digit after anything else. */
-    ARL_NUMBER_AFTER_SPACE,  /* No token joins a space to a digit. */
-    ARL_CAPITAL_AFTER_DIGIT, /* The sign of base64. */
-    ARL_MARK,                /* ASCII punctuation. */
+    ARL_WORD_START,         /* A small letter after anything else. */
+    ARL_ALPHANUMERIC,       /* Any letter or digit, unless a small letter is before it. */
+    ARL_NUMBER_START,       /* A digit after anything else. */
+    ARL_NUMBER_AFTER_SPACE, /* No token joins a space to a digit. */
+    ARL_MIXED_CASE,         /* The C of aBC: common in base64, and rare in words. */
+    ARL_MARK,               /* ASCII punctuation. */
     ARL_MARK_START,
     ARL_COLON,
     ARL_INDENTED,      /* Anything visible after two bytes of white space. */

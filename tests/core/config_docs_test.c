@@ -21,7 +21,7 @@ static const char *find(const char *text, const char *part)
     if (!found) {
         fail_msg("docs/configuration.md lacks <%s>", part);
     }
-    return found;
+    return found ? found : "";
 }
 
 TEST(the_page_has_each_key_in_its_place_with_its_default_and_no_other)

@@ -125,7 +125,7 @@ TEST(a_typo_gets_the_nearest_key)
     }
     assert_refused(*state, set(*state, "tpmLimt", "5"), "\"tpmLimt\" with the value \"5\"");
     /* What YAML makes of { tpmLimit: 1,200,000 }. */
-    assert_refused(*state, arl_config_set(*state, "200", ARL_VALUE_NULL, NULL), "a comma ends");
+    assert_refused(*state, arl_config_set(*state, "0", ARL_VALUE_NULL, NULL), "a comma ends");
     assert_refused(*state, set(*state, "", "5"), "unknown key \"\"");
 }
 

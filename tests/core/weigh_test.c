@@ -31,7 +31,7 @@ static void count_plainly(const uint8_t *text, size_t length, int64_t counts[ARL
         counts[ARL_ALPHANUMERIC] += isalnum(now) && !islower(last);
         counts[ARL_NUMBER_START] += isdigit(now) && !isdigit(last);
         counts[ARL_NUMBER_AFTER_SPACE] += isdigit(now) && last <= ' ';
-        counts[ARL_CAPITAL_AFTER_DIGIT] += isupper(now) && isdigit(last);
+        counts[ARL_MIXED_CASE] += isupper(now) && isupper(last) && islower(before);
         counts[ARL_MARK] += mark;
         counts[ARL_MARK_START] += mark && !ispunct(last) && last != 0x7F;
         counts[ARL_COLON] += now == ':';

@@ -13,6 +13,13 @@ for (const kind of ['Chinese', 'English', 'code', 'JSON']) {
   })
 }
 
+test('the capitals in timestamps and hex are not taken for base64', () => {
+  for (const kind of ['logs', 'hex']) {
+    const { first } = measure(kind, texts[kind], { conversations: 12, requests: 1 })
+    assert.ok(first.p90 < 0.25, `${kind} is off by ${first.p90}`)
+  }
+})
+
 const DENSE = ['base64', 'hex', 'digits', 'numbers', 'emoji', 'Japanese', 'Korean', 'Russian']
 for (const kind of DENSE) {
   test(`${kind} is never underestimated by a fifth`, () => {
