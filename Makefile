@@ -9,7 +9,7 @@ SETUP := @scripts/setup.sh
 NODE_TEST := node --test --test-concurrency=$(JOBS) --test-timeout=240000 --test-reporter=spec
 
 AREAS := $(sort $(patsubst tests/%/,%,$(dir $(wildcard tests/*/*.test.js))))
-C_FILES := $(shell find include src tests bench -name '*.[ch]' 2>/dev/null)
+C_FILES := $(shell find include src man tests bench -name '*.[ch]' 2>/dev/null)
 
 # Usage: $(call build,FOLDER,CMAKE OPTIONS)
 define build
@@ -51,6 +51,7 @@ bench: release
 	build/release/bench/arl_bench_core
 	node bench/plugin.js
 	node bench/estimate.js
+	node bench/cli.js
 
 test:
 	$(SETUP) js oldest-node native wasm lint test

@@ -9,7 +9,8 @@ declare -A debian_packages=(
             libjson-c-dev libsqlite3-dev libhiredis-dev libyaml-dev"
   [wasm]="cmake clang-14 lld-14 wasi-libc libclang-rt-14-dev-wasm32"
   [lint]="clang-format-14 clang-tidy-14"
-  [test]="git curl openssl redis-server chromium fonts-noto-cjk clang-14 libclang-rt-14-dev"
+  [test]="git curl openssl redis-server chromium fonts-noto-cjk clang-14 libclang-rt-14-dev
+          dpkg-dev file groff-base"
   [bench]="nginx-light wrk redis-server"
 )
 

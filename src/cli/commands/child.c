@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <event2/event.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -50,6 +51,12 @@ static void on_child_change(evutil_socket_t unused_number, short unused_events, 
 
 static _Noreturn void become_command(const child *self, const sigset_t *mask)
 {
+    /* libcurl does not mark all of its descriptors close-on-exec. */
+    for (int file = 0; file < FD_SETSIZE; file++) {
+        if (!FD_ISSET(file, &self->open_files)) {
+            fcntl(file, F_SETFD, FD_CLOEXEC);
+        }
+    }
     sigaction(SIGPIPE, &self->pipe_action, NULL);
     setrlimit(RLIMIT_NOFILE, &self->file_limit);
     sigprocmask(SIG_SETMASK, mask, NULL);
@@ -90,6 +97,12 @@ void child_note_inheritance(child *self)
 {
     sigaction(SIGPIPE, NULL, &self->pipe_action);
     getrlimit(RLIMIT_NOFILE, &self->file_limit);
+    FD_ZERO(&self->open_files);
+    for (int file = 0; file < FD_SETSIZE; file++) {
+        if (fcntl(file, F_GETFD) >= 0) {
+            FD_SET(file, &self->open_files);
+        }
+    }
 }
 
 bool child_run(const child *self, struct event_base *base, int *wait_status)

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 
 struct event_base;
 
@@ -14,6 +15,7 @@ typedef struct child {
     void *user;
     struct sigaction pipe_action;
     struct rlimit file_limit;
+    fd_set open_files;
 } child;
 
 /* Notes what the command should inherit. Call it before a proxy changes that. */

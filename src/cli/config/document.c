@@ -17,21 +17,51 @@ static size_t line_at_offset(const char *bytes, size_t length, size_t offset)
     return line;
 }
 
+/* Such a character, pasted from a page or typed with an input method, turns its line into the
+ * start of a long scalar, so libyaml stumbles only on the next one. */
+static void blame_lookalike(const char *bytes, size_t length, config_fault *fault)
+{
+    static const char *const lookalikes[][2] = {
+        {"\xC2\xA0", "a no-break space"},
+        {"\xE3\x80\x80", "a full-width space"},
+        {"\xEF\xBC\x9A", "a full-width colon"},
+    };
+    const char *end = bytes + length;
+    for (size_t line = 1; bytes < end && line <= fault->line; line++) {
+        const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
+        const char *next = newline != NULL ? newline + 1 : end;
+        const char *comment = memchr(bytes, '#', (size_t)(next - bytes));
+        const size_t span = (size_t)((comment != NULL ? comment : next) - bytes);
+        for (size_t i = 0; i < sizeof lookalikes / sizeof *lookalikes; i++) {
+            if (line + 1 >= fault->line &&
+                memmem(bytes, span, lookalikes[i][0], strlen(lookalikes[i][0])) != NULL) {
+                arl_text_format(&fault->message, "; line {i} has {s}, so type it again in ASCII",
+                                (int64_t)line, lookalikes[i][1]);
+                return;
+            }
+        }
+        bytes = next;
+    }
+}
+
 static bool refuse_syntax(const yaml_parser_t *parser, config_fault *fault)
 {
+    const char *start = (const char *)parser->input.string.start;
+    const size_t length = (size_t)(parser->input.string.end - parser->input.string.start);
     const size_t line = parser->problem_mark.line + 1;
     if (parser->error == YAML_MEMORY_ERROR) {
         return config_refuse(fault, 0, "out of memory");
     }
     if (parser->error == YAML_READER_ERROR) {
-        const char *start = (const char *)parser->input.string.start;
-        const size_t length = (size_t)(parser->input.string.end - parser->input.string.start);
         return config_refuse(fault, line_at_offset(start, length, parser->problem_offset),
                              "{s}; save the file as plain text in the UTF-8 encoding",
                              parser->problem);
     }
     if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t') {
         return config_refuse(fault, line, "found a tab; YAML is indented with spaces");
+    }
+    if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '`') {
+        return config_refuse(fault, line, "found a backtick; remove the Markdown around the YAML");
     }
     config_refuse(fault, line, "not valid YAML: {s}", parser->problem);
     if (parser->context != NULL) {
@@ -41,6 +71,7 @@ static bool refuse_syntax(const yaml_parser_t *parser, config_fault *fault)
     if (parser->context != NULL && strstr(parser->context, "alias") != NULL) {
         arl_text_add(&fault->message, "; put a value that starts with * in quotes");
     }
+    blame_lookalike(start, length, fault);
     return false;
 }
 

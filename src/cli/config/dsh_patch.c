@@ -80,13 +80,19 @@ static bool read_rows(search *self, const tree_node *rows, bool is_inserted)
 
 bool dsh_patch_find_config(const tree_node *rows, const tree_node **config, config_fault *fault)
 {
+    if (rows->kind != ARL_VALUE_LIST) {
+        return config_refuse(fault, rows->line,
+                             "a DSH patch must be a list: [], or rows such as "
+                             "\"- { id: " PLUGIN_ID ", config: { tpmLimit: 1000000 } }\"");
+    }
     search found = {.name = PACKAGE_NAME, .fault = fault};
     if (!read_rows(&found, rows, false)) {
         return false;
     }
     *config = found.config;
-    return found.has_row || config_refuse(fault, rows->line,
-                                          "this is a list with no row \"id: " PLUGIN_ID
-                                          "\"; it must be a map, as in "
-                                          "\"tpmLimit: 1000000\", or a DSH patch with that row");
+    return found.has_row || rows->first_child == NULL ||
+           config_refuse(fault, rows->line,
+                         "this is a list with no row \"id: " PLUGIN_ID
+                         "\"; it must be a map, as in "
+                         "\"tpmLimit: 1000000\", or a DSH patch with that row");
 }

@@ -4,8 +4,10 @@
 
 #include "tree.h"
 
-/* `rows` is a list. `*config` is NULL if the plugin's row has none. Refuses a row that DSH would
- * skip or misread without a word. */
+#define DSH_PATCH_FILE_NAME "cordis.patch.yml"
+
+/* `*config` is NULL if the plugin's row has none, or the list is empty. Refuses a row that DSH
+ * would skip or misread without a word. */
 bool dsh_patch_find_config(const tree_node *rows, const tree_node **config, config_fault *fault);
 
 #endif

@@ -75,9 +75,11 @@ static bool set_key(settings *self, const tree_node *entry, config_fault *fault)
     return set_limiter_key(self, entry, fault);
 }
 
-static bool set_document(settings *self, const tree_node *root, config_fault *fault)
+static bool set_document(settings *self, const char *path, const tree_node *root,
+                         config_fault *fault)
 {
-    const bool is_dsh_patch = root->kind == ARL_VALUE_LIST;
+    const bool is_dsh_patch =
+        root->kind == ARL_VALUE_LIST || strcmp(basename(path), DSH_PATCH_FILE_NAME) == 0;
     if (is_dsh_patch && !dsh_patch_find_config(root, &root, fault)) {
         return false;
     }
@@ -117,7 +119,7 @@ static bool set_from_file(settings *self, const char *path, config_fault *fault)
     tree parsed = {0};
     const bool ok = read_file(path, bytes, &length, fault) &&
                     tree_parse(&parsed, bytes, length, fault) &&
-                    set_document(self, parsed.root, fault);
+                    set_document(self, path, parsed.root, fault);
     tree_free(&parsed);
     free(bytes);
     return ok;

@@ -1,0 +1,89 @@
+// Builds without the tests, as a packager would, and uses what gets installed.
+import assert from 'node:assert/strict'
+import { execFile } from 'node:child_process'
+import { mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { after, before, test } from 'node:test'
+import { promisify } from 'node:util'
+import { ROOT } from '../support/paths.js'
+import { OVERSIZED } from './oversized.js'
+
+const BUILD = join(ROOT, 'build/install-test')
+const dir = mkdtempSync(join(tmpdir(), 'arl-install-'))
+const prefix = join(dir, 'moved')
+const env = {
+  PATH: `${prefix}/bin:${process.env.PATH}`,
+  PKG_CONFIG_PATH: `${prefix}/lib/pkgconfig`,
+  ROOT,
+  BUILD,
+  PREFIX: prefix,
+}
+
+const run = (line) => promisify(execFile)('bash', ['-ec', line], { cwd: dir, env })
+const sh = async (line) => (await run(line)).stdout
+const read = (path) => readFileSync(join(ROOT, path), 'utf8')
+const block = (language) => read('docs/c-api.md').split(`\`\`\`${language}\n`)[1].split('```')[0]
+
+before(async () => {
+  await sh(`cmake -S "$ROOT" -B "$BUILD" -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None
+    cmake --build "$BUILD" -j 2
+    cmake --install "$BUILD" --prefix "$PWD/first"`)
+  renameSync(join(dir, 'first'), prefix)
+  writeFileSync(join(dir, 'example.c'), block('c'))
+})
+after(() => rmSync(dir, { recursive: true, force: true }))
+
+test('the example of docs/c-api.md builds through pkg-config, shared and static', async () => {
+  const cc = 'cc -std=c99 -Wall -Wextra -Wpedantic -Werror example.c'
+  assert.equal(await sh(`${cc} $(pkg-config --cflags --libs arl) -o shared
+    LD_LIBRARY_PATH="$PREFIX/lib" ./shared`), block('text'))
+  assert.match(await sh('readelf -d shared'), /NEEDED.*libarl\.so\.0/)
+  assert.equal(await sh(`${cc} -static $(pkg-config --static --cflags --libs arl) -o static
+    ./static`), block('text'))
+})
+
+test('the example builds through find_package, shared and static', async () => {
+  writeFileSync(join(dir, 'CMakeLists.txt'), `${block('cmake')}
+    add_executable(static example.c)
+    target_link_libraries(static PRIVATE arl::arl_static)`)
+  await sh('cmake -B out -DCMAKE_PREFIX_PATH="$PREFIX" && cmake --build out')
+  assert.equal(await sh('out/example && out/static'), block('text').repeat(2))
+})
+
+test('the shared library exports what arl.h declares, and no more', async () => {
+  const declared = read('include/arl.h').replaceAll(/\/\*[^]*?\*\//g, '').match(/arl_\w+(?=\()/g)
+  const exported = await sh('nm -D --defined-only -j "$PREFIX/lib/libarl.so"')
+  assert.deepEqual(exported.trim().split('\n').sort(), declared.sort())
+  const inArchive = await sh('nm -g --defined-only -j "$PREFIX/lib/libarl.a"')
+  assert.deepEqual(inArchive.split('\n').filter((name) => !/^(arl_|$)|:$/.test(name)), [])
+})
+
+test('the man page is valid, and has each flag of --help', async () => {
+  const { stdout: page, stderr } = await run(
+    'groff -man -ww -Tascii -P-cbou "$PREFIX/share/man/man1/agent-rate-limit.1"')
+  assert.equal(stderr, '')
+  const help = await sh('for name in proxy run status; do agent-rate-limit $name --help; done')
+  const flagsIn = (text) => new Set(text.match(/(?<=^ +)--[\w[\]-]+/gm))
+  assert.ok(flagsIn(help).has('--tpm-limit'))
+  assert.deepEqual(flagsIn(page), flagsIn(help))
+})
+
+test('the Debian package has the files and its dependencies', async () => {
+  await sh('cpack --config "$BUILD/CPackConfig.cmake" && dpkg-deb -x ./*.deb unpacked')
+  const depends = (await sh('dpkg-deb -f ./*.deb Depends')).split(', ')
+  for (const name of ['ca-certificates', 'libcurl', 'libevent', 'libhiredis', 'libjson-c',
+    'libsqlite3', 'libyaml']) assert.ok(depends.some((entry) => entry.startsWith(name)), name)
+  assert.match(await sh('unpacked/usr/bin/agent-rate-limit --version'), /^agent-rate-limit \d/)
+  const filesIn = (folder) => sh(`cd "${folder}" && find . ! -type d | sort`)
+  assert.equal(await filesIn('unpacked/usr'), await filesIn(prefix))
+})
+
+// Here because ASan cannot run under a cap on address space.
+test('each refusal of a config fits under a cap on memory and CPU time', async () => {
+  for (const [content, message] of Object.values(OVERSIZED)) {
+    writeFileSync(join(dir, 'big.yml'), content)
+    const line = 'ulimit -v 262144 -t 5; agent-rate-limit check big.yml 2>&1 || test $? = 1'
+    assert.match(await sh(line), message)
+  }
+})

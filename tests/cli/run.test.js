@@ -1,0 +1,186 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { ARL_BIN } from '../support/paths.js'
+import { ANSWER } from '../support/provider.js'
+import { PREFIX, createSandbox, mockProvider } from './support.js'
+
+/** Every upstream is the mock, so that no request can leave the machine. */
+async function setUp(t, settings) {
+  const box = createSandbox(t)
+  const provider = await mockProvider(t, settings)
+  Object.assign(box.env, {
+    OPENAI_BASE_URL: `${provider.url}/o/v1`,
+    OPENAI_API_BASE: `${provider.url}/legacy/v1/`,
+    ANTHROPIC_BASE_URL: `${provider.url}/a`,
+    GOOGLE_GEMINI_BASE_URL: `${provider.url}/g`,
+    DEEPSEEK_BASE_URL: provider.url,
+  })
+  return { box, provider }
+}
+
+const node = (source) => ['--', process.execPath, '--input-type=module', '-e', source]
+const from = (name) => `from '${import.meta.resolve(name)}'`
+const askOpenAi = (times) => node(`
+  import OpenAI ${from('openai')}
+  const ask = () => new OpenAI({ apiKey: 'k', maxRetries: 0 }).chat.completions
+    .create({ model: 'm', messages: [{ role: 'user', content: 'hi' }] })
+  for (const reply of await Promise.all(Array.from({ length: ${times} }, ask))) {
+    console.log(reply.choices[0].message.content)
+  }`)
+
+async function environmentOf(box, env) {
+  const { stdout, stderr } = await box.run(['run', '--verbose', 'env'], { env })
+  const pairs = stdout.split('\n').map((line) => line.split(/=(.*)/))
+  return { ...Object.fromEntries(pairs), stderr }
+}
+
+test('an SDK stays inside the quota, and stdout is its alone', async (t) => {
+  const { box, provider } = await setUp(t, { windowMs: 300, rpm: 2 })
+  const { code, stdout } = await box.run(
+    ['run', '--rpm-limit', '2', '--window-ms', '300', '--verbose', ...askOpenAi(6)])
+  assert.deepEqual([code, stdout], [0, `${ANSWER}\n`.repeat(6)])
+  assert.deepEqual(provider.requests.map(({ status }) => status), Array(6).fill(200))
+})
+
+test('each SDK goes through the proxy to the path that it would have asked for', async (t) => {
+  const { box, provider } = await setUp(t)
+  const command = node(`
+    import OpenAI ${from('openai')}
+    import Anthropic ${from('@anthropic-ai/sdk')}
+    import { GoogleGenAI } ${from('@google/genai')}
+    const { env } = process
+    const options = { apiKey: 'k', maxRetries: 0 }
+    for (const ask of [
+      () => new OpenAI(options).models.list(),
+      () => new Anthropic(options).models.list(),
+      () => new GoogleGenAI(options).models.get({ model: 'm' }),
+      () => fetch(env.OPENAI_API_BASE + 'models?a=b'),
+      () => fetch(env.DEEPSEEK_BASE_URL + '/models'),
+    ]) await ask().catch(() => {})`)
+  const takePaths = () => provider.requests.splice(0).map(({ path }) => path)
+  await box.run(command.slice(2), { program: process.execPath })
+  const direct = takePaths()
+  assert.equal((await box.run(['run', '--provider', 'mine', ...command])).code, 0)
+  assert.deepEqual(takePaths(), direct)
+  const { pools } = JSON.parse((await box.run(['status', '--json'])).stdout)
+  assert.deepEqual(pools.map(({ name, entries }) => [name, entries]), [['mine', 5]])
+})
+
+test('a config shared with the proxy gives an upstream the same pool', async (t) => {
+  const { box, provider } = await setUp(t)
+  box.write('c.yml', `upstreams:\n- { url: "${provider.url}/v1", provider: p }`)
+  await box.run(['run', '--config', 'c.yml', ...askOpenAi(1)])
+  assert.match((await box.run(['status'])).stdout, /^p: 0 in flight/m)
+})
+
+test('a key is never steered to another provider', async (t) => {
+  const { box, provider } = await setUp(t)
+  for (const name of ['OPENAI_BASE_URL', 'OPENAI_API_BASE']) {
+    const { stderr } = await environmentOf(box, { [name]: '' })
+    assert.ok(stderr.includes(`${name} leads to ${provider.url}\n`), stderr)
+  }
+  const azure = await environmentOf(box,
+    { OPENAI_BASE_URL: undefined, OPENAI_API_BASE: undefined, AZURE_OPENAI_ENDPOINT: provider.url })
+  assert.equal(azure.OPENAI_BASE_URL, undefined)
+  assert.match(azure.AZURE_OPENAI_ENDPOINT, /^http:\/\/127\.0\.0\.1:\d+\/azure$/)
+})
+
+test('a variable that the proxy cannot serve is left alone, with a warning', async (t) => {
+  const { box } = await setUp(t)
+  const seen = await environmentOf(box, { DEEPSEEK_BASE_URL: 'ftp://me:hunter2@127.0.0.1' })
+  assert.equal(seen.DEEPSEEK_BASE_URL, 'ftp://me:hunter2@127.0.0.1')
+  assert.match(seen.stderr, /DEEPSEEK_BASE_URL is left as it is/)
+  assert.doesNotMatch(seen.stderr, /hunter2/)
+})
+
+test('the command reaches loopback directly, and the proxy still uses http_proxy', async (t) => {
+  const { box, provider } = await setUp(t)
+  const gateway = await mockProvider(t)
+  await box.run(['run', 'sh', '-c', 'curl -s "$OPENAI_BASE_URL/models"'],
+    { env: { http_proxy: gateway.url } })
+  assert.deepEqual(gateway.requests.map(({ path }) => path), [`${provider.url}/o/v1/models`])
+
+  for (const [env, expected] of [
+    [{}, undefined],
+    [{ HTTPS_PROXY: gateway.url, NO_PROXY: 'corp' }, 'corp,127.0.0.1'],
+    [{ HTTPS_PROXY: gateway.url, no_proxy: '*' }, '*'],
+  ]) {
+    const seen = await environmentOf(box, env)
+    assert.deepEqual([seen.no_proxy, seen.NO_PROXY], [expected, expected])
+  }
+})
+
+test('arguments, stdin and the exit status pass through', async (t) => {
+  const { box } = await setUp(t)
+  const { code, stdout, stderr } = await box.run(
+    ['run', 'sh', '-c', 'cat; printf "<%s>" "$@"; exit 42', '-', '--help', 'a b', '', '--', '$x'],
+    { input: 'in' })
+  assert.deepEqual([code, stdout, stderr], [42, 'in<--help><a b><><--><$x>', ''])
+  assert.equal((await box.run(['run', '--quiet', 'false'])).code, 1)
+  assert.equal((await box.run(['run', '--quiet', 'false', '--', 'true'])).code, 0)
+})
+
+test('a command that cannot be run gives 127 or 126', async (t) => {
+  const { box } = await setUp(t)
+  const missing = await box.run(['run', '--', './none'])
+  assert.deepEqual([missing.code, missing.stderr],
+    [127, `${PREFIX}cannot run ./none: command not found\n`])
+  assert.equal((await box.run(['run', '--', `./${box.write('plain', '')}`])).code, 126)
+})
+
+test('the command inherits no descriptor, limit or ignored signal of the proxy', async (t) => {
+  const { box } = await setUp(t)
+  box.write('show', 'ulimit -n; ls /proc/self/fd; grep -E "Sig(Ign|Blk)" /proc/self/status')
+  const show = async (...wrapper) => (await box.run(
+    ['-c', 'ulimit -Sn 200; trap "" HUP; exec "$@" bash show', '-', ...wrapper],
+    { program: 'bash' })).stdout
+  const direct = await show()
+  assert.match(direct, /^200\n/)
+  assert.equal(await show(ARL_BIN, 'run', '--'), direct)
+})
+
+for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGUSR1']) {
+  test(`${signal} is passed on, and death by it is mirrored`, async (t) => {
+    const { box } = await setUp(t)
+    const run = box.start(['run', 'sh', '-c', 'echo ready; exec cat'])
+    await run.waitFor('stdout', /ready/)
+    run.child.kill(signal)
+    assert.equal((await run.ended).signal, signal)
+  })
+}
+
+test('the proxy serves a command that is cleaning up after a signal', async (t) => {
+  const { box, provider } = await setUp(t)
+  const run = box.start(['run', ...node(`
+    process.on('SIGTERM', async () => {
+      await fetch(process.env.DEEPSEEK_BASE_URL + '/bye')
+      process.exit(3)
+    })
+    process.stdin.resume()
+    console.log('ready')`)])
+  await run.waitFor('stdout', /ready/)
+  run.child.kill('SIGTERM')
+  assert.deepEqual([(await run.ended).code, provider.requests[0].path], [3, '/bye'])
+})
+
+test('Ctrl-C reaches the command once', async (t) => {
+  const { box } = await setUp(t)
+  // A request is answered only after the wrapper has dealt with its own copy of the signal.
+  const run = box.startOnTerminal(['run', ...node(`
+    let count = 0
+    process.on('SIGINT', async () => {
+      count++
+      await fetch(process.env.DEEPSEEK_BASE_URL)
+      console.log('count ' + count)
+    })
+    process.stdin.resume()
+    console.log('ready')`)])
+  await run.waitFor('stdout', /ready/)
+  for (let press = 1; press <= 5; press++) {
+    run.stdout = ''
+    run.child.stdin.write('\x03')
+    assert.equal((await run.waitFor('stdout', /count (\d+)\s/))[1], String(press))
+  }
+  run.child.stdin.write('\x04')
+  assert.equal((await run.ended).code, 0)
+})
