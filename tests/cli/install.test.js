@@ -20,14 +20,14 @@ const env = {
   PREFIX: prefix,
 }
 
-const run = (line) => promisify(execFile)('bash', ['-ec', line], { cwd: dir, env })
+const run = (line) => promisify(execFile)('bash', ['--norc', '-ec', line], { cwd: dir, env })
 const sh = async (line) => (await run(line)).stdout
 const read = (path) => readFileSync(join(ROOT, path), 'utf8')
 const block = (language) => read('docs/c-api.md').split(`\`\`\`${language}\n`)[1].split('```')[0]
 
 before(async () => {
   await sh(`cmake -S "$ROOT" -B "$BUILD" -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None
-    cmake --build "$BUILD" -j 2
+    cmake --build "$BUILD" -j 2 > /dev/null
     cmake --install "$BUILD" --prefix "$PWD/first"`)
   renameSync(join(dir, 'first'), prefix)
   writeFileSync(join(dir, 'example.c'), block('c'))

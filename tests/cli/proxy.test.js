@@ -81,7 +81,8 @@ test('SIGHUP moves to another store', async (t) => {
 test('SIGHUP does not take a spent pipe for an empty config', async (t) => {
   const { url } = await mockProvider(t)
   const line = 'exec "$0" proxy --listen 127.0.0.1:0 --upstream "$1" --config <(echo rpmLimit: 3)'
-  const proxy = createSandbox(t).start(['-c', line, ARL_BIN, url], { program: 'bash' })
+  const proxy = createSandbox(t)
+    .start(['--norc', '-c', line, ARL_BIN, url], { program: 'bash' })
   await proxy.waitFor('stderr', /RPM: 3,[^]*Listening.*\n/)
   assert.match(await reload(proxy), /Keeping the last good config: .*not a regular file/)
 })

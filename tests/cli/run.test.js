@@ -132,7 +132,7 @@ test('the command inherits no descriptor, limit or ignored signal of the proxy',
   const { box } = await setUp(t)
   box.write('show', 'ulimit -n; ls /proc/self/fd; grep -E "Sig(Ign|Blk)" /proc/self/status')
   const show = async (...wrapper) => (await box.run(
-    ['-c', 'ulimit -Sn 200; trap "" HUP; exec "$@" bash show', '-', ...wrapper],
+    ['--norc', '-c', 'ulimit -Sn 200; trap "" HUP; exec "$@" bash show', '-', ...wrapper],
     { program: 'bash' })).stdout
   const direct = await show()
   assert.match(direct, /^200\n/)
