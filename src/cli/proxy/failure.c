@@ -1,5 +1,6 @@
 #include "failure.h"
 
+#include "config_data.h"
 #include "text.h"
 
 #include <stdio.h>
@@ -14,5 +15,15 @@ bool proxy_fail(proxy_error *error, const char *format, ...)
     const char *message = arl_text_string(&text);
     snprintf(error->message, sizeof error->message, "%s", message ? message : "out of memory");
     arl_text_free(&text);
+    return false;
+}
+
+bool proxy_refuse(proxy_error *error, const char *key, const char *value, const char *wanted)
+{
+    arl_text shown = {0};
+    arl_text_add_masked(&shown, value);
+    proxy_fail(error, "{s} is \"{s}\", but must be {s}", key,
+               shown.failed ? "" : arl_text_string(&shown), wanted);
+    arl_text_free(&shown);
     return false;
 }

@@ -20,8 +20,7 @@ bool listener_parse(address *parsed, const char *text, proxy_error *error)
 {
     text = text ? text : PROXY_DEFAULT_LISTEN;
     return (address_parse(parsed, text) && parsed->port >= 0) ||
-           proxy_fail(error, "listen is \"{p}\", but must be HOST:PORT, such as {s}", text,
-                      PROXY_DEFAULT_LISTEN);
+           proxy_refuse(error, "listen", text, "HOST:PORT, such as " PROXY_DEFAULT_LISTEN);
 }
 
 static void resume(evutil_socket_t socket, short what, void *user)

@@ -94,7 +94,7 @@ static bool add_upstream(routes *self, const proxy_upstream *given, proxy_error 
     upstream *added = &self->upstreams[self->upstream_count++];
     const char *prefix = given->prefix ? given->prefix : "";
     if ((*prefix && *prefix != '/') || strpbrk(prefix, "?# \t\r\n")) {
-        return proxy_fail(error, "prefix is \"{p}\", but must be a path such as /openai", prefix);
+        return proxy_refuse(error, "prefix", prefix, "a path such as /openai");
     }
     if (given->provider && !*given->provider) {
         return proxy_fail(error, "provider is empty, but must be a name such as openai");
@@ -120,10 +120,7 @@ static bool add_host(routes *self, const char *name, proxy_error *error)
 {
     address parsed;
     if (!address_parse(&parsed, name)) {
-        return proxy_fail(error,
-                          "an allowed host is \"{p}\", but must be a name such as "
-                          "limiter.internal",
-                          name);
+        return proxy_refuse(error, "an allowed host", name, "a name such as limiter.internal");
     }
     self->hosts[self->host_count] = strdup(parsed.host);
     return self->hosts[self->host_count++] || proxy_fail(error, "out of memory");

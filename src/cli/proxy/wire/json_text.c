@@ -2,12 +2,12 @@
 
 #include "arl.h"
 
-#include <json.h>
+#include <endian.h>
 #include <limits.h>
 #include <stdint.h>
 #include <string.h>
 
-enum { LANES = 16 };
+enum { LANES = 16, PIECE_BYTES = 8192 };
 typedef signed char lanes __attribute__((vector_size(LANES)));
 
 static lanes load(const char *at)
@@ -92,74 +92,70 @@ const char *json_value_after(const char *at, const char *end)
     return at < end ? at : NULL;
 }
 
-typedef struct escapes {
-    size_t all;
-    size_t of_spaces;
-    size_t of_code_points;
-} escapes;
-
-static size_t sum(lanes counts)
+/* The index of the first lane that is set; one must be. */
+static size_t first_lane(lanes mask)
 {
-    size_t total = 0;
-    for (int i = 0; i < LANES; i++) {
-        total += (size_t)counts[i];
+    uint64_t halves[2];
+    memcpy(halves, &mask, sizeof halves);
+    if (halves[0]) {
+        return (size_t)__builtin_ctzll(le64toh(halves[0])) / 8;
     }
-    return total;
+    return 8 + (size_t)__builtin_ctzll(le64toh(halves[1])) / 8;
 }
 
-/* Counts backslashes by the byte that follows. An escaped backslash can mislead, which costs a
- * little time or accuracy and nothing else. */
-static escapes count_escapes(json_span content)
+/* Writes UTF-8 of the right length and first byte, which is all that a weight depends on. Half a
+ * surrogate pair gives half an emoji. */
+static size_t write_code_point(const char *digits, char *to)
 {
-    escapes found = {0};
-    const char *at = content.bytes;
-    const char *end = at + content.length;
-    while (end - at > LANES) {
-        lanes all = {0};
-        lanes of_spaces = {0};
-        lanes of_code_points = {0};
-        for (int block = 0; block < SCHAR_MAX && end - at > LANES; block++, at += LANES) {
-            const lanes next = load(at + 1);
-            const lanes starts = (load(at) == '\\') & (next != '\\');
-            all -= starts;
-            of_spaces -= starts & ((next == 'n') | (next == 't') | (next == 'r'));
-            of_code_points -= starts & (next == 'u');
+    unsigned point = 0;
+    for (int i = 0; i < 4; i++) {
+        point = point << 4 | (((unsigned)digits[i] & 0xF) + (digits[i] > '9' ? 9 : 0)) % 16;
+    }
+    to[1] = to[2] = (char)0x80;
+    if (point < 0x800) {
+        to[0] = (char)(point < 0x80 ? point : 0xC0 | point >> 6);
+        return point < 0x80 ? 1 : 2;
+    }
+    if (point >> 11 == 0xD800 >> 11) {
+        to[0] = (char)(point < 0xDC00 ? 0xF0 : 0x80);
+        return 2;
+    }
+    to[0] = (char)(0xE0 | point >> 12);
+    return 3;
+}
+
+/* Undoes escapes until `piece` is nearly full. Returns its length. */
+static size_t read_piece(const char **from, const char *end, char piece[PIECE_BYTES])
+{
+    static const char controls[UCHAR_MAX + 1] = {['n'] = '\n', ['t'] = '\t', ['r'] = '\r'};
+    const char *at = *from;
+    size_t length = 0;
+    while (at < end && length < PIECE_BYTES - 2 * LANES) {
+        if (end - at > LANES) {
+            memcpy(piece + length, at, LANES);
+            const lanes backslashes = load(at) == '\\';
+            if (!any(backslashes)) {
+                length += LANES;
+                at += LANES;
+                continue;
+            }
+            length += first_lane(backslashes);
+            at += first_lane(backslashes);
+        } else if (*at != '\\' || end - at == 1) {
+            piece[length++] = *at++;
+            continue;
         }
-        found.all += sum(all);
-        found.of_spaces += sum(of_spaces);
-        found.of_code_points += sum(of_code_points);
-    }
-    for (; end - at > 1; at++) {
-        if (*at == '\\' && at[1] != '\\') {
-            found.all++;
-            found.of_spaces += at[1] == 'n' || at[1] == 't' || at[1] == 'r';
-            found.of_code_points += at[1] == 'u';
+        if (at[1] == 'u' && end - at >= 6) {
+            length += write_code_point(at + 2, piece + length);
+            at += 6;
+        } else {
+            const char control = controls[(unsigned char)at[1]];
+            piece[length++] = (char)(control ? control : at[1]);
+            at += 2;
         }
     }
-    return found;
-}
-
-static double weigh(const char *string)
-{
-    return arl_weigh_text(string, strlen(string));
-}
-
-static double weigh_decoded(json_span content)
-{
-    json_tokener *tokener = json_tokener_new();
-    if (!tokener) {
-        return arl_weigh_text(content.bytes, content.length);
-    }
-    json_tokener_parse_ex(tokener, "\"", 1);
-    json_tokener_parse_ex(tokener, content.bytes, (int)content.length);
-    json_object *string = json_tokener_parse_ex(tokener, "\"", 1);
-    const double weight = json_object_is_type(string, json_type_string)
-                              ? arl_weigh_text(json_object_get_string(string),
-                                               (size_t)json_object_get_string_len(string))
-                              : arl_weigh_text(content.bytes, content.length);
-    json_object_put(string);
-    json_tokener_free(tokener);
-    return weight;
+    *from = at;
+    return length;
 }
 
 double json_weigh_string(json_span content)
@@ -167,14 +163,10 @@ double json_weigh_string(json_span content)
     if (!memchr(content.bytes, '\\', content.length)) {
         return arl_weigh_text(content.bytes, content.length);
     }
-    /* Some encoders write every Chinese character as \uXXXX; only then is decoding worth it. */
-    const escapes found = count_escapes(content);
-    if (found.of_code_points * 500 > content.length) {
-        return weigh_decoded(content);
+    char piece[PIECE_BYTES];
+    double weight = 0;
+    for (const char *at = content.bytes, *end = at + content.length; at < end;) {
+        weight += arl_weigh_text(piece, read_piece(&at, end, piece));
     }
-    const double weight =
-        arl_weigh_text(content.bytes, content.length) -
-        (double)found.of_spaces * (weigh("x;\\n  x") - weigh("x;\n  x")) -
-        (double)(found.all - found.of_spaces) * (weigh("x: \\\"x\\\",") - weigh("x: \"x\",")) / 2;
-    return weight > 0 ? weight : 0;
+    return weight;
 }

@@ -1,0 +1,22 @@
+// The proxy's speed beside nginx, and its memory. Needs Linux, nginx, wrk and `make release`.
+//
+//   node bench/proxy.js [--only speed|memory] [--rounds 3] [--api chat]...
+import { parseArgs } from 'node:util'
+import { launch, RELEASE_BIN } from '../tests/proxy/support/program.js'
+import { measureCapacity } from './proxy/capacity.js'
+import { measureThroughput } from './proxy/throughput.js'
+
+const { values } = parseArgs({
+  options: {
+    only: { type: 'string' },
+    rounds: { type: 'string', default: '3' },
+    api: { type: 'string', multiple: true },
+  },
+})
+const start = (config) => launch(config, { binary: RELEASE_BIN })
+
+if (values.only !== 'memory') {
+  await measureThroughput(start, { rounds: Number(values.rounds), apis: values.api })
+  console.log()
+}
+if (values.only !== 'speed') await measureCapacity(start)

@@ -1,0 +1,100 @@
+// Requests a second beside nginx, under wrk. Rounds are interleaved, and the median is shown.
+import { execFile } from 'node:child_process'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import { embedding, FORMATS, GENERATING } from '../../tests/proxy/support/apis.js'
+import { cpuMicroseconds, startPlainProxy, startUpstream } from './nginx.js'
+
+const CONNECTIONS = 32
+const SIZES = { '1 KB': 1000, '400 KB': 400_000 }
+const TEXT = 'The test fails on an empty line, so the parser should skip it. 解析器应当跳过空行。\n'
+  + 'function parse(line) {\n  if (line === "") return null\n  return JSON.parse(line)\n}\n'
+const PLAN = { pieces: Array(20).fill('word '), inputTokens: 250, cachedTokens: 0, outputTokens: 20 }
+
+const APIS = {
+  ...GENERATING,
+  embeddings: embedding,
+  'chat stream': (turns) => {
+    const { path, body } = GENERATING.chat(turns, { stream: true })
+    return { path: `/stream${path}`, body }
+  },
+}
+
+/** A conversation of about `bytes`, in turns of up to 2 KB. */
+function requestOf(api, bytes) {
+  const turns = Math.ceil(bytes / 2000)
+  const repeats = Math.round(bytes / turns / Buffer.byteLength(JSON.stringify(TEXT)))
+  return APIS[api](Array.from({ length: turns }, (_, turn) => turn + TEXT.repeat(repeats)))
+}
+
+function replyTo({ path, body }) {
+  const format = FORMATS.find(({ matches }) => matches(path))
+  const [request, plan] = [{ path, body, model: 'm' }, { ...PLAN, usage: true }]
+  return body.stream
+    ? format.events(request, plan).join('')
+    : JSON.stringify(format.reply(request, plan))
+}
+
+function writeScript(folder, body) {
+  const [script, data] = [join(folder, 'post.lua'), join(folder, 'body.json')]
+  writeFileSync(data, JSON.stringify(body))
+  writeFileSync(script, `wrk.method = "POST"
+    wrk.body = io.open(${JSON.stringify(data)}):read("*a")
+    wrk.headers["Content-Type"] = "application/json"
+    wrk.headers["Authorization"] = "Bearer benchmark"`)
+  return script
+}
+
+async function load({ url, child }, path, script) {
+  const before = cpuMicroseconds(child)
+  const { stdout } = await promisify(execFile)('wrk',
+    ['-t1', `-c${CONNECTIONS}`, '-d1s', '-s', script, url + path])
+  if (/Non-2xx|Socket errors/.test(stdout)) throw new Error(`Requests failed:\n${stdout}`)
+  return {
+    rate: Number(/Requests\/sec:\s*(\S+)/.exec(stdout)[1]),
+    cpu: (cpuMicroseconds(child) - before) / /(\d+) requests in/.exec(stdout)[1],
+  }
+}
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
+
+function cellOf(rounds, index) {
+  const of = (pick) => median(rounds.map((round) => pick(round[index], round[0])))
+  const share = index ? ` (${Math.round(of((own, nginx) => 100 * own.rate / nginx.rate))}%)` : ''
+  return `${Math.round(of((own) => own.rate))}${share}, ${Math.round(of((own) => own.cpu))} µs`
+}
+
+/** `start(config)` gives a running proxy. */
+export async function measureThroughput(start, { rounds, apis = Object.keys(APIS) }) {
+  const folder = mkdtempSync(join(tmpdir(), 'arl-bench-'))
+  const upstream = await startUpstream(Object.fromEntries(apis.map((api) =>
+    [requestOf(api, 1).path, replyTo(requestOf(api, 1))])))
+  const config = { upstream: upstream.url, tpmLimit: '1000000M', rpmLimit: '1000M' }
+  const proxies = [
+    await startPlainProxy(upstream.url),
+    await start(config),
+    await start({ ...config, store: undefined }),
+  ]
+  console.log(`Requests a second (share of nginx's), and CPU time for each; ${CONNECTIONS} connections`)
+  console.log('\n| API | Body | nginx | Memory store | Default store |\n' + '| --- '.repeat(5) + '|')
+  try {
+    for (const api of apis) {
+      for (const [size, bytes] of Object.entries(SIZES)) {
+        const { path, body } = requestOf(api, bytes)
+        const script = writeScript(folder, body)
+        const results = Array.from({ length: rounds }, () => [])
+        for (const round of results) {
+          for (const proxy of proxies) round.push(await load(proxy, path, script))
+        }
+        const cells = proxies.map((_, index) => cellOf(results, index))
+        console.log(`| ${[api, size, ...cells].join(' | ')} |`)
+      }
+    }
+    if (await proxies[1].metric('tokens_total') === 0) throw new Error('Nothing was metered')
+  } finally {
+    await Promise.all([upstream, ...proxies].map(({ stop }) => stop()))
+    rmSync(folder, { recursive: true })
+  }
+}

@@ -1,0 +1,6 @@
+add_executable(wire_test wire_test.c)
+target_include_directories(wire_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/core)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+target_link_libraries(wire_test PRIVATE arl_wire PkgConfig::cmocka)
+add_test(NAME wire_test COMMAND wire_test)

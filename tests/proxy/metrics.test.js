@@ -1,0 +1,77 @@
+// /metrics, and what must never appear there, in the log or in the ledger.
+import assert from 'node:assert/strict'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { until } from '../support/wait.js'
+import { chat, generate } from './support/apis.js'
+import { send, withProvider, withServer } from './support/rig.js'
+
+const LABEL = String.raw`[a-z]+="(?:[^"\\\n]|\\["\\n])*"`
+const SAMPLE = new RegExp(String.raw`^(agent_rate_limit_[a-z_]+)(\{${LABEL}(,${LABEL})*\})? [\d.]+$`)
+
+/** Checks the exposition format, and gives the samples. */
+function samplesOf(text) {
+  const lines = text.trimEnd().split('\n')
+  const samples = lines.filter((line) => !line.startsWith('#'))
+  for (const line of samples) assert.match(line, SAMPLE)
+  for (const name of new Set(samples.map((line) => SAMPLE.exec(line)[1]))) {
+    assert.equal(lines.filter((line) => line.startsWith(`# TYPE ${name} `)).length, 1, name)
+  }
+  assert.equal(new Set(samples.map((line) => line.replace(/ \S+$/, ''))).size, samples.length)
+  return samples
+}
+
+const stateLimit = (reply) => reply.writeHead(200, {
+  'x-ratelimit-limit-requests': 5000, 'x-ratelimit-remaining-requests': 4999,
+}).end('{}')
+
+test('the counts agree with the provider\'s', async (t) => {
+  const { proxy, provider } = await withProvider(t, { provider: 'p', tpmLimit: 10_000 })
+  for (const prompt of ['one', 'two']) await send(proxy, chat(prompt))
+  const { text, headers } = await send(proxy, { path: '/metrics' })
+  assert.match(headers['content-type'], /^text\/plain; version=0\.0\.4/)
+  const tokens = provider.requests[0].tokens + provider.requests[1].tokens
+  const wanted = ['requests_total{pool="p"} 2', `tokens_total{pool="p"} ${tokens}`,
+    'limit{pool="p",measure="tokens",model="",source="configured"} 8000', 'store_healthy 1']
+  for (const line of wanted) assert.ok(samplesOf(text).includes(`agent_rate_limit_${line}`), line)
+})
+
+test('odd names stay inside their labels', async (t) => {
+  const { proxy } = await withServer(t, stateLimit, { provider: 'a"b\\c' })
+  for (const model of ['x"} 1\nforged 2', '\u001b[2J\ud83d', '模型', 'y'.repeat(5000), 7]) {
+    await send(proxy, chat('hi', { model }))
+  }
+  const text = samplesOf(await proxy.metrics()).join('\n')
+  assert.ok(text.includes(String.raw`pool="a\"b\\c",measure="requests",model="x\"} 1?forged 2"`))
+  assert.ok(text.includes('model="模型"'))
+  assert.ok(!text.includes('\u001b') && !text.includes('yyyy'))
+})
+
+test('clients cannot add series without bound', async (t) => {
+  const { proxy } = await withServer(t, stateLimit)
+  await Promise.all(Array.from({ length: 10 }, async (_, worker) => {
+    for (let step = 0; step < 105; step++) await send(proxy, chat('', { model: `${worker}-${step}` }))
+  }))
+  const samples = samplesOf(await proxy.metrics())
+  assert.equal(samples.filter((line) => /_limit\{.*model="\d/.test(line)).length, 1000)
+})
+
+test('no key or prompt reaches the log, the ledger or a metric', async (t) => {
+  const error = JSON.stringify({ error: { message: 'Rate limit reached for key SECRET-echo' } })
+  const { proxy } = await withServer(t, (reply, { id }) => {
+    if (id === 1) reply.writeHead(429).end(error)
+    else if (id === 2) reply.end('{"choices":[{"text":"SECRET-answer"}]}')
+    else reply.destroy()
+  }, { store: undefined, verbose: true, maxBackoffMs: 20, provider: 'visible' })
+  const headers = { authorization: 'Bearer SECRET-a', 'x-api-key': 'SECRET-b' }
+  const { path, body } = generate('SECRET-prompt')
+  assert.equal((await send(proxy, { path: `${path}?key=SECRET-c`, body, headers })).status, 200)
+  const failed = await send(proxy, { path: '/files/SECRET-d?key=SECRET-e', headers })
+  assert.equal(failed.status, 502)
+  await until(() => proxy.log.includes('failed'))
+  const folder = join(proxy.folder, 'agent-rate-limit')
+  const ledger = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'latin1')).join()
+  for (const text of [proxy.log, ledger, await proxy.metrics()]) assert.match(text, /visible/)
+  assert.doesNotMatch(proxy.log + ledger + await proxy.metrics() + failed.text, /SECRET/)
+})
