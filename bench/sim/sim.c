@@ -4,7 +4,7 @@
 
 #include "world.h"
 
-enum { OTHERS_REQUESTS_PER_WINDOW = 60, WINDOWS_TO_DRAIN = 2000, HOUR_MS = 3600000 };
+enum { OTHERS_REQUESTS_PER_WINDOW = 60, HOUR_MS = 3600000 };
 
 static void run_other_program(void *subject)
 {
@@ -80,8 +80,10 @@ sim_run sim_play(const sim_scenario *scenario, sim_strategy strategy, uint64_t s
                        .store.down_until_ms = NEVER,
                        .leap_ms = NEVER};
     populate(&world, seed);
-    const int64_t end_ms =
-        scenario->span_ms + WINDOWS_TO_DRAIN * scenario->quota.window_ms + HOUR_MS;
+    /* Time for the last turns to go one by one, each with the longest stream and all its retries.
+     */
+    const int64_t turn_ms = 20 * scenario->quota.window_ms + HOUR_MS / 6;
+    const int64_t end_ms = scenario->span_ms + (world.worker_count + 1) * turn_ms;
     world.run.came_to_rest = clock_run(&world.clock, end_ms);
     if (strategy == LIMITED && world.run.came_to_rest) {
         take_snapshots(&world);

@@ -107,6 +107,8 @@ static void fail(sim_worker *worker, arl_failure failure)
     const int64_t delay_ms = decide_retry(worker, &failure);
     if (delay_ms == NEVER) {
         attempt_of(worker)->failed_turn = true;
+        /* The user asks again, so that every strategy has the same work to get through. */
+        worker->repeats_turn = worker->response.verdict != VERDICT_TOO_LARGE;
         end_turn(worker, false);
     } else {
         after(worker, delay_ms, ask);
@@ -259,7 +261,9 @@ static void begin_turn(void *subject)
     if (now_ms(worker) >= world->scenario->span_ms) {
         return;
     }
-    if (script_advance(&worker->script, &world->scenario->load, world->model_bias)) {
+    const bool repeats = worker->repeats_turn;
+    worker->repeats_turn = false;
+    if (!repeats && script_advance(&worker->script, &world->scenario->load, world->model_bias)) {
         snprintf(worker->caller, sizeof worker->caller, "session-%td-%" PRId64,
                  worker - world->workers, worker->script.conversation);
         worker->kept_weight = 0;

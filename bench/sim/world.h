@@ -49,6 +49,7 @@ typedef struct sim_worker {
     bool is_attempting;
     bool is_streaming;
     bool owes_retry;
+    bool repeats_turn;
     size_t attempt;
     arl_call *call;
     sim_response response;

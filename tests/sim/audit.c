@@ -33,13 +33,19 @@ static void add_known(usage *sum, const sim_scenario *scenario, const sim_attemp
     const bool in_flight = earlier->ended_ms > later->sent_ms;
     const bool counted = earlier->answered_ms != NEVER && earlier->served_ms > from_ms;
     const int64_t news_ms = foreign ? 4 * scenario->store_latency_ms : 0;
+    /* It may follow `later` in the ledger, and have been judged by its own, higher limit. */
+    if (earlier->token_limit > later->token_limit && foreign &&
+        earlier->sent_ms + news_ms >= later->sent_ms) {
+        return;
+    }
     sum->in_flight += in_flight;
     if (counted || (in_flight && (earlier->served_ms == NEVER || earlier->served_ms > from_ms))) {
         sum->requests++;
         sum->tokens += earlier->input;
     }
-    if (earlier->ending == ENDING_COMPLETED && earlier->ended_ms > from_ms &&
-        earlier->ended_ms + news_ms < later->sent_ms && scenario->trouble.crash_every_ms == 0) {
+    /* A crash may lose the news of a request's end. */
+    if (earlier->ending == ENDING_COMPLETED && earlier->ended_ms + news_ms < later->sent_ms &&
+        !(foreign && scenario->trouble.crash_every_ms > 0)) {
         sum->tokens += earlier->output;
     }
 }
@@ -68,7 +74,8 @@ bool stays_within_limits(const sim_scenario *scenario, const sim_run *run, FILE 
             }
         }
         /* A request above the whole limit may go into an empty window. */
-        if ((known.tokens > 0 && is_over(known.tokens + later->input, later->token_limit)) ||
+        const bool knows_tokens = scenario->load.weight_error == 0 && known.tokens > 0;
+        if ((knows_tokens && is_over(known.tokens + later->input, later->token_limit)) ||
             is_over(known.requests + 1, scenario->settings.requests) ||
             is_over(known.in_flight + 1, scenario->settings.concurrency)) {
             fprintf(out,
@@ -111,7 +118,10 @@ bool starves_nobody(const sim_scenario *scenario, const sim_run *run, FILE *out)
         call_ms = larger(call_ms, attempt->ended_ms - wait_end_ms(attempt));
         output = larger(output, attempt->output);
     }
-    const double round_ms = (double)(window_ms + call_ms + 8 * scenario->store_latency_ms);
+    /* The time between two readings of the clock is lost when it steps back. */
+    const int64_t lost_ms = scenario->trouble.step_back_every_ms > 0 ? 2 * window_ms : 0;
+    const double round_ms =
+        (double)(window_ms + lost_ms + call_ms + 8 * scenario->store_latency_ms);
 
     for (size_t i = 0; i < run->attempt_count; i++) {
         const sim_attempt *waiter = &run->attempts[i];

@@ -7,8 +7,8 @@
 
 typedef bool sim_audit(const sim_scenario *scenario, const sim_run *run, FILE *out);
 
-/* No request goes out that the configured limits forbid, by what its process could know. Needs
- * exact weights and a safety factor of 1. */
+/* No request goes out that the configured limits forbid, by what its process could know. Tokens
+ * are checked only where weights are exact. */
 sim_audit stays_within_limits;
 
 /* No wait is longer than the work ahead of it explains. Needs a config that is true. */

@@ -61,7 +61,7 @@ TEST(whole_quota_gets_no_429_when_outputs_are_named)
 
 TEST(limits_hold_through_cancels_and_reloads)
 {
-    play_family(FAMILY_EXACT, 150, AUDITS(stays_within_limits, leaks_nothing));
+    play_family(FAMILY_EXACT, 150, AUDITS(stays_within_limits, starves_nobody, leaks_nothing));
 }
 
 TEST(processes_share_one_quota)
@@ -77,7 +77,7 @@ TEST(limits_hold_through_crashes_and_outages)
 
 TEST(every_turn_ends_under_a_wrong_config)
 {
-    play_family(FAMILY_MISLED, 100, AUDITS(leaks_nothing));
+    play_family(FAMILY_MISLED, 100, AUDITS(stays_within_limits, leaks_nothing));
 }
 
 TEST(a_seed_gives_the_same_run_twice)

@@ -136,6 +136,10 @@ sim_scenario invent_scenario(sim_family family, uint64_t seed)
     }
     if (misled) {
         mislead(&scenario, &random);
+    } else {
+        /* With no 429 to learn from, the configured limits alone explain each wait. */
+        scenario.quota = (sim_quota){.window_ms = scenario.quota.window_ms,
+                                     .tokens = 1000 * scenario.quota.tokens};
     }
     return scenario;
 }
