@@ -310,7 +310,8 @@ function useReading({ poller, sessionId, session }, panelOpen = false) {
 }
 
 function conversationWait(snapshot, sessionId) {
-  return snapshot?.waits.find((wait) => wait.caller === sessionId)
+  const waits = snapshot?.waits.filter((wait) => wait.caller === sessionId)
+  return waits?.find((wait) => !wait.sideCall) ?? waits?.at(0)
 }
 
 // ./meter.js
@@ -460,6 +461,7 @@ const en = {
   'meter.waiting': 'Rate limits: {percent} of {pool} used, {count} waiting',
 
   'wait.title': 'Waiting for quota',
+  'wait.sideTitle': 'A title or summary waits for quota',
   'wait.left': '{time} left',
   'wait.soon': 'any moment now',
   'wait.elapsed': '{time} so far',
@@ -528,6 +530,7 @@ const zh = {
   'meter.waiting': '限流：{pool} 已用 {percent}，{count} 个请求在等待',
 
   'wait.title': '正在等待配额',
+  'wait.sideTitle': '标题或摘要正在等待配额',
   'wait.left': '还需 {time}',
   'wait.soon': '即将发送',
   'wait.elapsed': '已等 {time}',
@@ -592,6 +595,10 @@ const DICTIONARIES = { en, zh }
 // ./wait-line.js
 const TICK_MS = 250
 
+function describeSubject(t, wait) {
+  return t(wait.sideCall ? 'wait.sideTitle' : 'wait.title')
+}
+
 function describeTime(t, wait, ageMs) {
   if (wait.etaMs === null) {
     return t('wait.elapsed', { time: formatDuration(t, wait.waitedMs + ageMs) })
@@ -624,7 +631,7 @@ function Countdown({ t, wait, receivedAtMs }) {
 }
 
 function Announcement({ t, wait }) {
-  const cause = wait && [t('wait.title'), ...describeCauses(t, wait)].join(', ')
+  const cause = wait && [describeSubject(t, wait), ...describeCauses(t, wait)].join(', ')
   const text = useMemo(() => wait && `${cause}, ${describeTime(t, wait, 0)}`, [cause])
   return h('span', { className: 'arl-announcement', role: 'status' }, text)
 }
@@ -644,7 +651,7 @@ function WaitLine(props) {
   const line = h(
     'div',
     { className: 'arl-wait', 'data-testid': 'agent-rate-limit-wait' },
-    h('span', { className: 'arl-wait-title' }, t('wait.title')),
+    h('span', { className: 'arl-wait-title' }, describeSubject(t, wait)),
     h(Countdown, { t, wait, receivedAtMs: reading.receivedAtMs }),
     h('span', null, details.join(' · ')),
   )

@@ -14,7 +14,7 @@ const DIAL_DEGREES = 240
  * @param {Snapshot} snapshot
  * @param {string | undefined} sessionId
  */
-export function rankPools(snapshot, sessionId) {
+function rankPools(snapshot, sessionId) {
   const awaited = conversationWait(snapshot, sessionId)?.pool
   const rank = (/** @type {Pool} */ pool) =>
     pool.waiting > 0 ? 2 : fullness(pool.limits[pool.binding])

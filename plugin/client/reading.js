@@ -15,9 +15,11 @@ export function useReading({ poller, sessionId, session }, panelOpen = false) {
 }
 
 /**
+ * The wait of the conversation's own request, else of its title or summary.
  * @param {Snapshot | undefined} snapshot
  * @param {string | undefined} sessionId
  */
 export function conversationWait(snapshot, sessionId) {
-  return snapshot?.waits.find((wait) => wait.caller === sessionId)
+  const waits = snapshot?.waits.filter((wait) => wait.caller === sessionId)
+  return waits?.find((wait) => !wait.sideCall) ?? waits?.at(0)
 }

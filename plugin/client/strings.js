@@ -6,6 +6,7 @@ const en = {
   'meter.waiting': 'Rate limits: {percent} of {pool} used, {count} waiting',
 
   'wait.title': 'Waiting for quota',
+  'wait.sideTitle': 'A title or summary waits for quota',
   'wait.left': '{time} left',
   'wait.soon': 'any moment now',
   'wait.elapsed': '{time} so far',
@@ -75,6 +76,7 @@ const zh = {
   'meter.waiting': '限流：{pool} 已用 {percent}，{count} 个请求在等待',
 
   'wait.title': '正在等待配额',
+  'wait.sideTitle': '标题或摘要正在等待配额',
   'wait.left': '还需 {time}',
   'wait.soon': '即将发送',
   'wait.elapsed': '已等 {time}',

@@ -28,6 +28,7 @@ export interface Pool {
 
 export interface Wait {
   caller: string | null
+  sideCall: boolean
   pool: string
   reason: Measure | 'pacing' | 'cooldown' | 'queue' | 'retry'
   source: Source | null

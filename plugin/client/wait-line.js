@@ -8,9 +8,17 @@ const TICK_MS = 250
 /**
  * @param {Translate} t
  * @param {Wait} wait
+ */
+function describeSubject(t, wait) {
+  return t(wait.sideCall ? 'wait.sideTitle' : 'wait.title')
+}
+
+/**
+ * @param {Translate} t
+ * @param {Wait} wait
  * @param {number} ageMs Since the snapshot arrived.
  */
-export function describeTime(t, wait, ageMs) {
+function describeTime(t, wait, ageMs) {
   if (wait.etaMs === null) {
     return t('wait.elapsed', { time: formatDuration(t, wait.waitedMs + ageMs) })
   }
@@ -22,7 +30,7 @@ export function describeTime(t, wait, ageMs) {
  * @param {Translate} t
  * @param {Wait} wait
  */
-export function describeCauses(t, wait) {
+function describeCauses(t, wait) {
   const causes = []
   if (wait.retry > 0) {
     causes.push(t('wait.retry', { retry: wait.retry, maxRetries: wait.maxRetries }))
@@ -52,7 +60,7 @@ function Countdown({ t, wait, receivedAtMs }) {
  * @param {{ t: Translate, wait: Wait | undefined }} props
  */
 function Announcement({ t, wait }) {
-  const cause = wait && [t('wait.title'), ...describeCauses(t, wait)].join(', ')
+  const cause = wait && [describeSubject(t, wait), ...describeCauses(t, wait)].join(', ')
   const text = useMemo(() => wait && `${cause}, ${describeTime(t, wait, 0)}`, [cause])
   return h('span', { className: 'arl-announcement', role: 'status' }, text)
 }
@@ -76,7 +84,7 @@ export function WaitLine(props) {
   const line = h(
     'div',
     { className: 'arl-wait', 'data-testid': 'agent-rate-limit-wait' },
-    h('span', { className: 'arl-wait-title' }, t('wait.title')),
+    h('span', { className: 'arl-wait-title' }, describeSubject(t, wait)),
     h(Countdown, { t, wait, receivedAtMs: reading.receivedAtMs }),
     h('span', null, details.join(' · ')),
   )
