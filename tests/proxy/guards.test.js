@@ -59,7 +59,7 @@ test('a request that could be read in two ways is refused, with what follows it'
   const requests = [
     ['POST', 'Content-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n'],
     ['POST', 'Content-Length: 0\r\nContent-Length: 40\r\n\r\n'],
-    ['POST', 'Transfer-Encoding: gzip, chunked\r\n\r\n'],
+    ['POST', 'Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n'],
     ['POST', 'Transfer-Encoding : chunked\r\n\r\n'],
     ['POST', 'Content-Length: -1\r\n\r\n'],
     ['POST', 'Host: localhost\r\n\r\n'],

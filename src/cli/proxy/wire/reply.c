@@ -23,7 +23,7 @@ static void on_frame(const frame *found, void *user)
         update(&self->usage.cache_read, usage.cache_read);
         update(&self->usage.cache_write, usage.cache_write);
         /* message_start says 1, which would stand if the stream were cut. */
-        if (self->output_began) {
+        if (self->output_began || self->api != DIALECT_ANTHROPIC) {
             update(&self->usage.output, usage.output);
             update(&self->usage.total, usage.total);
         }
