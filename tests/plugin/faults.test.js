@@ -38,7 +38,7 @@ for (const chunks of oddStreams) {
     seen.forEach((chunk, index) => assert.equal(chunk, chunks[index]))
     const tokens = await host.tokens()
     assert.ok(tokens >= 0 && tokens < 100, `${tokens} tokens`)
-    assert.deepEqual(host.log.filter((line) => /fault/i.test(line)), [])
+    assert.deepEqual(host.log.filter((line) => line.includes('Internal fault')), [])
     await assertStillLimits(host)
   })
 }

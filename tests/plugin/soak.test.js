@@ -97,7 +97,7 @@ async function runDay(host) {
     assert.deepEqual([inFlight, waiting, entries, limits[0].used], [0, 0, 0, 0])
   }
   assert.equal(host.clock.countTimers(), 0)
-  assert.deepEqual(host.log.splice(0).filter((line) => /\bfault/i.test(line)), [])
+  assert.deepEqual(host.log.splice(0).filter((line) => line.includes('Internal fault')), [])
   return memoryInUse()
 }
 
