@@ -57,20 +57,18 @@ install_debian() {
     fail "install these Debian packages and try again: ${missing[*]}"
 }
 
-# Usage: install_node VERSION FOLDER
+# Usage: install_node VERSION FOLDER WHAT_TO_DO_BY_HAND
 install_node() {
   [ ! -x "$2/bin/node" ] || return 0
-  command -v micromamba >/dev/null ||
-    fail "install micromamba, or install Node.js $1 and link its folder as $2"
+  command -v micromamba >/dev/null || fail "install micromamba, or $3"
   echo "setup: installing Node.js $1 from conda-forge" >&2
-  quietly micromamba create -y -q -p "$2" -c conda-forge "nodejs=$1" ||
-    fail "install Node.js $1 and link its folder as $2"
+  quietly micromamba create -y -q -p "$2" -c conda-forge "nodejs=$1" || fail "$3"
 }
 
 install_js() {
   mkdir -p "$tools/bin"
   if [ "$(major_version node)" -lt 24 ]; then
-    install_node 24 "$tools/node"
+    install_node 24 "$tools/node" "put Node.js 24 or later on PATH"
     # Only these go on PATH: CMake would find the libraries that lie beside them.
     ln -sf "$tools"/node/bin/{node,npm,npx} "$tools/bin"
     hash -r
@@ -90,7 +88,10 @@ packages=
 for need in "$@"; do
   case $need in
     js) install_js ;;
-    oldest-node) install_node "$oldest_node" "$tools/oldest-node" ;;
+    oldest-node)
+      install_node "$oldest_node" "$tools/oldest-node" \
+        "unpack Node.js $oldest_node as build/tools/oldest-node"
+      ;;
     *) packages+=" ${debian_packages[$need]:?is not a known need}" ;;
   esac
 done
