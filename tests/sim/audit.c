@@ -133,7 +133,9 @@ bool starves_nobody(const sim_scenario *scenario, const sim_run *run, FILE *out)
         }
         for (size_t j = 0; j < run->attempt_count; j++) {
             const sim_attempt *ahead = &run->attempts[j];
-            if (ahead->turn_ms <= waiter->asked_ms && wait_end_ms(ahead) > aged_ms) {
+            /* Across processes, the order is known only to within a round trip. */
+            if (ahead->turn_ms <= waiter->asked_ms + 2 * scenario->store_latency_ms &&
+                wait_end_ms(ahead) > aged_ms) {
                 allowed_ms += round_ms * windows_needed(scenario, ahead->input + output);
                 allowed_ms += concurrency > 0 ? (double)call_ms / (double)concurrency : 0;
             }

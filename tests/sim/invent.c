@@ -128,6 +128,7 @@ sim_scenario invent_scenario(sim_family family, uint64_t seed)
     }
     if (family == FAMILY_CAPPED || family == FAMILY_SHARED) {
         cap_outputs(&scenario);
+        scenario.trouble.reload_every_ms = ONE_OF(&random, 0, 2) * scenario.quota.window_ms;
         return scenario;
     }
     add_local_trouble(&scenario, &random);

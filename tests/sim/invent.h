@@ -8,7 +8,7 @@ typedef enum sim_family {
     FAMILY_DEFAULTS, /* Usual sizes and errors of weight, at the default safety factor. */
     FAMILY_CAPPED,   /* Exact weights and outputs that are named ahead: nothing is unknown. */
     FAMILY_EXACT,    /* Exact weights, with cancels, broken streams and reloads. */
-    FAMILY_SHARED,   /* Like FAMILY_CAPPED, in several processes. */
+    FAMILY_SHARED,   /* Like FAMILY_CAPPED, in several processes whose limits may differ. */
     FAMILY_STORMY,   /* Like FAMILY_EXACT, in several, with crashes, outages and clock steps. */
     FAMILY_MISLED,   /* The provider's limits are not those in the config. */
     FAMILIES,
