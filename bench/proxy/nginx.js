@@ -23,7 +23,7 @@ async function start(http, server) {
   writeFileSync(join(folder, 'nginx.conf'), `
     daemon off; master_process off; pid nginx.pid; events { worker_connections 1024; }
     http {
-      access_log off; keepalive_requests 100000000; ${temporary}
+      access_log off; log_not_found off; keepalive_requests 100000000; ${temporary}
       client_max_body_size 64m; client_body_buffer_size 1m; ${http}
       server { listen 127.0.0.1:${port}; ${server} }
     }`)

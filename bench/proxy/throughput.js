@@ -8,7 +8,13 @@ import { embedding, FORMATS, GENERATING } from '../../tests/proxy/support/apis.j
 import { cpuMicroseconds, startPlainProxy, startUpstream } from './nginx.js'
 
 const CONNECTIONS = 32
-const SIZES = { '1 KB': 1000, '400 KB': 400_000 }
+// The proxy remembers the weight of text that it has seen, as in an agent's history.
+const BODIES = {
+  '1 KB': { bytes: 1000, fresh: true },
+  '400 KB, seen before': { bytes: 400_000, fresh: false },
+  '400 KB, all new': { bytes: 400_000, fresh: true },
+}
+const SERIAL = '########'
 const TEXT = 'The test fails on an empty line, so the parser should skip it. 解析器应当跳过空行。\n'
   + 'function parse(line) {\n  if (line === "") return null\n  return JSON.parse(line)\n}\n'
 const PLAN = { pieces: Array(20).fill('word '), inputTokens: 250, cachedTokens: 0, outputTokens: 20 }
@@ -26,7 +32,8 @@ const APIS = {
 function requestOf(api, bytes) {
   const turns = Math.ceil(bytes / 2000)
   const repeats = Math.round(bytes / turns / Buffer.byteLength(JSON.stringify(TEXT)))
-  return APIS[api](Array.from({ length: turns }, (_, turn) => turn + TEXT.repeat(repeats)))
+  return APIS[api](Array.from({ length: turns }, (_, turn) =>
+    (turn || SERIAL) + TEXT.repeat(repeats)))
 }
 
 function replyTo({ path, body }) {
@@ -37,13 +44,21 @@ function replyTo({ path, body }) {
     : JSON.stringify(format.reply(request, plan))
 }
 
-function writeScript(folder, body) {
+function writeScript(folder, body, fresh) {
   const [script, data] = [join(folder, 'post.lua'), join(folder, 'body.json')]
   writeFileSync(data, JSON.stringify(body))
   writeFileSync(script, `wrk.method = "POST"
     wrk.body = io.open(${JSON.stringify(data)}):read("*a")
     wrk.headers["Content-Type"] = "application/json"
-    wrk.headers["Authorization"] = "Bearer benchmark"`)
+    wrk.headers["Authorization"] = "Bearer benchmark"
+    if ${fresh} then
+      local serial, before, after = ${Math.floor(Math.random() * 1e7)}
+      function init() before, after = wrk.format():match("^(.-)${SERIAL}(.*)$") end
+      function request()
+        serial = serial + 1
+        return before .. string.format("%08d", serial) .. after
+      end
+    end`)
   return script
 }
 
@@ -81,11 +96,11 @@ export async function measureThroughput(start, { rounds, apis = Object.keys(APIS
   console.log('\n| API | Body | nginx | Memory store | Default store |\n' + '| --- '.repeat(5) + '|')
   try {
     for (const api of apis) {
-      for (const [size, bytes] of Object.entries(SIZES)) {
+      for (const [size, { bytes, fresh }] of Object.entries(BODIES)) {
         const { path, body } = requestOf(api, bytes)
-        const script = writeScript(folder, body)
         const results = Array.from({ length: rounds }, () => [])
         for (const round of results) {
+          const script = writeScript(folder, body, fresh)
           for (const proxy of proxies) round.push(await load(proxy, path, script))
         }
         const cells = proxies.map((_, index) => cellOf(results, index))

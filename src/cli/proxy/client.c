@@ -1,5 +1,7 @@
 #include "client.h"
 
+#include "clock.h"
+
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
@@ -11,7 +13,8 @@
 
 enum { EVHTTP_READ_BYTES = 4096, LARGEST_READ_BYTES = 1024 * 1024 };
 
-static const struct timeval SILENCE_LIMIT = {.tv_sec = 300};
+enum { SILENCE_LIMIT_MS = 300000 };
+static const struct timeval SILENCE_CHECK = {.tv_sec = 30};
 static const struct timeval STALL_LIMIT = {.tv_sec = 600};
 
 static const problem TOO_LARGE = {413, "request_too_large",
@@ -29,6 +32,8 @@ struct client {
     struct bufferevent *stream;
     struct evhttp_connection *connection;
     struct event *chore; /* What must not be done inside evhttp's own calls. */
+    struct event *watcher;
+    int64_t active_ms;
     struct evhttp_request *request;
     phase phase;
     bool reading_ahead;
@@ -138,6 +143,9 @@ static void destroy(client *self)
     evbuffer_remove_cb(bufferevent_get_output(self->stream), on_output, self);
     bufferevent_decref(self->stream);
     event_free(self->chore);
+    if (self->watcher) {
+        event_free(self->watcher);
+    }
     free(self);
 }
 
@@ -157,6 +165,29 @@ static void on_close(struct evhttp_connection *connection, void *user)
     hold(self, 0);
     enter(self, IDLE);
     destroy(self);
+}
+
+/* Also keeps the socket registered while evhttp stops reading, which saves two system calls. */
+static void on_activity(evutil_socket_t socket, short what, void *user)
+{
+    (void)socket;
+    client *self = user;
+    const bool owes_reply = self->phase == ANSWERING || self->phase == CUT;
+    if (!(what & EV_READ)) {
+        if (!owes_reply && clock_now_ms() - self->active_ms >= SILENCE_LIMIT_MS) {
+            evhttp_connection_free(self->connection);
+        }
+        return;
+    }
+    self->active_ms = clock_now_ms();
+    if (owes_reply) {
+        /* Read on without parsing, as evhttp does during a reply, so that it sees a close. */
+        bufferevent_data_cb on_write = NULL;
+        bufferevent_event_cb on_error = NULL;
+        bufferevent_getcb(self->stream, NULL, &on_write, &on_error, NULL);
+        bufferevent_setcb(self->stream, NULL, on_write, on_error, self->connection);
+        bufferevent_enable(self->stream, EV_READ);
+    }
 }
 
 static bool make_room(clients *all, size_t socket)
@@ -182,7 +213,9 @@ static void adopt(client *self)
     void *connection = NULL;
     bufferevent_getcb(self->stream, NULL, NULL, NULL, &connection);
     const int socket = bufferevent_getfd(self->stream);
-    if (!connection || !make_room(self->all, (size_t)socket)) {
+    self->watcher = event_new(bufferevent_get_base(self->stream), socket, EV_READ | EV_PERSIST,
+                              on_activity, self);
+    if (!connection || !self->watcher || !make_room(self->all, (size_t)socket)) {
         destroy(self);
         return;
     }
@@ -190,7 +223,9 @@ static void adopt(client *self)
     self->all->by_socket[socket] = self;
     self->all->open++;
     evhttp_connection_set_closecb(connection, on_close, self);
-    bufferevent_set_timeouts(self->stream, &SILENCE_LIMIT, &STALL_LIMIT);
+    self->active_ms = clock_now_ms();
+    event_add(self->watcher, &SILENCE_CHECK);
+    bufferevent_set_timeouts(self->stream, NULL, &STALL_LIMIT);
     bufferevent_set_max_single_write(self->stream, LARGEST_READ_BYTES);
     evbuffer_add_cb(bufferevent_get_input(self->stream), on_input, self);
     evbuffer_add_cb(bufferevent_get_output(self->stream), on_output, self);
@@ -243,7 +278,7 @@ static void on_answered(struct evhttp_request *request, void *user)
     struct evbuffer *input = bufferevent_get_input(self->stream);
     self->request = NULL;
     hold(self, evbuffer_get_length(input));
-    bufferevent_set_timeouts(self->stream, &SILENCE_LIMIT, &STALL_LIMIT);
+    self->active_ms = clock_now_ms();
     if (self->held_bytes > 0) {
         begin_receiving(self, input);
     } else {
@@ -267,15 +302,6 @@ client *client_accept(clients *all, struct evhttp_request *request)
     self->request = request;
     enter(self, ANSWERING);
     evhttp_request_set_on_complete_cb(request, on_answered, self);
-
-    /* Read on, as evhttp does once a reply has begun, so that it sees the client leave. The timer
-     * of a read can be removed only while the read is enabled. */
-    bufferevent_data_cb on_write = NULL;
-    bufferevent_event_cb on_error = NULL;
-    bufferevent_getcb(stream, NULL, &on_write, &on_error, NULL);
-    bufferevent_setcb(stream, NULL, on_write, on_error, self->connection);
-    bufferevent_enable(stream, EV_READ);
-    bufferevent_set_timeouts(stream, NULL, &STALL_LIMIT);
     return self;
 }
 

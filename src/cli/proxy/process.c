@@ -25,6 +25,8 @@ void process_prepare(void)
     /* By default each large body gets fresh pages, and the faults cost more than the copying. */
     mallopt(M_MMAP_THRESHOLD, 4 * MEGABYTE);
     mallopt(M_TRIM_THRESHOLD, 32 * MEGABYTE);
+    /* Each of curl's buffers would have the small free blocks merged all over again. */
+    mallopt(M_MXFAST, 0);
 #endif
 }
 

@@ -43,8 +43,17 @@ void content_mark(content_scale *scale, json_span text)
 
 static void weigh_string(content_scale *scale, json_object *string)
 {
-    scale->weight += json_outline_weigh(scale->outline, string);
-    content_mark(scale, json_outline_string(scale->outline, string));
+    const json_span text = json_outline_string(scale->outline, string);
+    content_mark(scale, text);
+    if (text.length <= JSON_LONG_STRING_BYTES) {
+        scale->weight += arl_weigh_text(text.bytes, text.length);
+        return;
+    }
+    struct content_weighed *slot = &scale->memo->slots[scale->fingerprint % CONTENT_MEMO_SLOTS];
+    if (slot->fingerprint != scale->fingerprint) {
+        *slot = (struct content_weighed){scale->fingerprint, json_weigh_string(text)};
+    }
+    scale->weight += slot->weight;
 }
 
 /* The size in bytes of a sound or a PDF says little about its tokens, so it passes for an image

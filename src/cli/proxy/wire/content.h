@@ -4,9 +4,21 @@
 
 #include "json_outline.h"
 
+enum { CONTENT_MEMO_SLOTS = 32768 };
+
+/* Weights of recent long texts, since an agent sends its whole history at every step. Zeroed means
+ * empty. */
+typedef struct content_memo {
+    struct content_weighed {
+        uint64_t fingerprint;
+        double weight;
+    } slots[CONTENT_MEMO_SLOTS];
+} content_memo;
+
 /* A running total. */
 typedef struct content_scale {
     const json_outline *outline;
+    content_memo *memo;
     double weight;
     uint64_t fingerprint; /* Of the text so far, whichever blocks or markers wrap it. */
     bool saw_unweighable; /* A file, a sound or a video. */

@@ -1,11 +1,9 @@
 #include "json_outline.h"
 
-#include "arl.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONG_STRING_BYTES = 200 };
+enum { FEW_MEMBERS = 16 };
 
 /* Starts a reference. UTF-8 has no such byte. */
 static const char REFERENCE[] = "\xff";
@@ -39,7 +37,7 @@ static json_verdict trace(json_outline *outline, shape *found, const char *at, c
                 return JSON_INVALID;
             }
             /* A string that looks like a reference is set aside too, so that none is forged. */
-            if (at - content > LONG_STRING_BYTES || *content == *REFERENCE) {
+            if (at - content > JSON_LONG_STRING_BYTES || *content == *REFERENCE) {
                 set_aside(outline, found, (json_span){content, (size_t)(at - content)});
             }
         } else if (*at == '\'' || *at == '/') {
@@ -113,17 +111,20 @@ json_span json_outline_string(const json_outline *outline, json_object *value)
     return span;
 }
 
-double json_outline_weigh(const json_outline *outline, json_object *string)
-{
-    const json_span span = json_outline_string(outline, string);
-    return span.length > LONG_STRING_BYTES ? json_weigh_string(span)
-                                           : arl_weigh_text(span.bytes, span.length);
-}
-
 json_object *json_member(json_object *object, const char *key)
 {
-    return json_object_is_type(object, json_type_object) ? json_object_object_get(object, key)
-                                                         : NULL;
+    const struct lh_table *members = json_object_get_object(object);
+    if (!members || members->count > FEW_MEMBERS) {
+        return members ? json_object_object_get(object, key) : NULL;
+    }
+    /* Most keys asked for are absent, and a look at a few first letters is quicker than a hash. */
+    for (const struct lh_entry *member = members->head; member; member = member->next) {
+        const char *name = lh_entry_k(member);
+        if (*name == *key && strcmp(name, key) == 0) {
+            return lh_entry_v(member);
+        }
+    }
+    return NULL;
 }
 
 size_t json_count(json_object *array)

@@ -11,6 +11,7 @@
 #include <json.h>
 
 enum { JSON_MAX_DEPTH = 256, JSON_MAX_VALUES = 1000000, JSON_MAX_CONTAINERS = 200000 };
+enum { JSON_LONG_STRING_BYTES = 200 };
 
 typedef enum json_verdict { JSON_PARSED, JSON_INVALID, JSON_TOO_DEEP, JSON_TOO_MANY } json_verdict;
 
@@ -26,7 +27,6 @@ void json_outline_free(json_outline *outline);
 
 /* A string's bytes, still escaped if it is long. Empty for any other value. */
 json_span json_outline_string(const json_outline *outline, json_object *value);
-double json_outline_weigh(const json_outline *outline, json_object *string);
 
 /* These take any value, or NULL, and give NULL or 0 if it is not of the right type. */
 json_object *json_member(json_object *object, const char *key);

@@ -1,7 +1,5 @@
 #include "request.h"
 
-#include "content.h"
-
 #include <string.h>
 
 enum { BYTES_PER_TOKEN = 4 };
@@ -77,7 +75,7 @@ static void weigh_messages(request_history *history, content_scale *scale, json_
 static void weigh(request_history *history, const json_outline *outline, json_span model,
                   arl_ask *ask)
 {
-    content_scale scale = {.outline = outline};
+    content_scale scale = {.outline = outline, .memo = &history->memo};
     content_mark(&scale, model);
     content_weigh_message(&scale, first_member(outline->root, SYSTEM_KEYS));
     for (const char *const *key = SCHEMA_KEYS; *key; key++) {

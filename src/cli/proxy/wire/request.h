@@ -3,8 +3,8 @@
 #define ARL_REQUEST_H
 
 #include "arl.h"
+#include "content.h"
 #include "dialect.h"
-#include "json_outline.h"
 
 enum { REQUEST_CONVERSATIONS = 4096, REQUEST_MAX_MODEL_BYTES = 200 };
 
@@ -15,6 +15,7 @@ typedef struct request_history {
         uint64_t fingerprint;
         size_t messages;
     } slots[REQUEST_CONVERSATIONS];
+    content_memo memo;
 } request_history;
 
 /* Fills `ask` but for its caller and user, and appends the model's name to `model`. A body that
