@@ -15,6 +15,14 @@ function kindOf(value) {
   return typeof value === 'object' && !(value instanceof Date) ? MAP : SCALAR
 }
 
+/**
+ * A NUL would end the C string, and the core would judge only what stands before it.
+ * @param {string | undefined} text
+ */
+function withoutNul(text) {
+  return text?.replaceAll('\0', '\x01')
+}
+
 /** @param {unknown} map */
 function entriesOf(map) {
   return kindOf(map) === MAP
@@ -44,7 +52,8 @@ export function buildConfig(core, settings) {
    */
   const set = (setter, key, value) => {
     const kind = kindOf(value)
-    check(setter(config, core.put(0, key), kind, core.put(1, kind === SCALAR ? String(value) : '')))
+    const text = kind === SCALAR ? String(value) : ''
+    check(setter(config, core.put(0, withoutNul(key)), kind, core.put(1, withoutNul(text))))
   }
 
   set(api.arl_config_set, undefined, settings)

@@ -29,8 +29,11 @@ static void apply_bound(const arl_limiter *limiter, const arl_lane *lane, arl_me
         const int64_t share = bound.limit / limiter->ledger.share;
         room = arl_min(room, room_under(share, bound.load->own.of[measure]));
     }
-    /* Some providers charge everything at the end, and refuse once that sum is full. */
-    if (measure == ARL_TOKENS && bound.load->finished >= bound.limit) {
+    /* Some providers charge everything at the end, and refuse once that sum is full. One that is
+     * known to gets a margin, for a stream that ends while this request is on its way. */
+    if (measure == ARL_TOKENS && lane->lessons.charges_at_end) {
+        room = arl_min(room, room_under(bound.limit, bound.load->finished));
+    } else if (measure == ARL_TOKENS && bound.load->finished >= bound.limit) {
         room = arl_min(room, 0);
     }
     narrow(gate, measure, room, bound.source, bound.load == &lane->load);

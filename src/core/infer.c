@@ -3,16 +3,26 @@
 #include "bounds.h"
 #include "lessons.h"
 #include "pace.h"
-#include "pause.h"
+#include "window.h"
 
 enum {
     SECOND_MS = 1000,
     LONGEST_GAP_MS = 4000,
-    FEWEST_QUIET_WINDOWS = 2,
-    MOST_QUIET_WINDOWS = 4,
+    QUIET_WINDOWS = 2,
+    PEAK_LIFE_WINDOWS = 5,
+    /* The first raise of a limit that rests on a single 429. */
+    STRAY_RAISE_PERCENT = 8,
     /* Fewer requests than this say little about a limit that nobody has given a size to. */
     FEWEST_TELLING_REQUESTS = 4,
 };
+
+typedef struct refusal {
+    arl_limiter *limiter;
+    arl_lane *lane;
+    const arl_call *call;
+    arl_amounts need;
+    bool is_lone; /* No other came in the two windows before it. */
+} refusal;
 
 /* What the provider had accepted. It may or may not count refused requests, so leave them out. */
 static int64_t held(const arl_lane *lane, arl_measure measure)
@@ -29,73 +39,71 @@ static bool is_sized(const arl_lane *lane, arl_measure measure)
             arl_bounds_taught(lane, measure).limit < ARL_UNLIMITED);
 }
 
-static int64_t reference_limit(const arl_lane *lane, arl_measure measure)
-{
-    const int64_t limit = arl_bounds_in_force(lane, measure);
-    return limit < ARL_UNLIMITED ? limit : lane->pool->in_force.of[measure];
-}
-
+/* Under an eighth of the limit. */
 static bool is_nearly_empty(const arl_lane *lane, arl_measure measure)
 {
-    if (is_sized(lane, measure)) {
-        return held(lane, measure) < lane->evidence.floor.of[measure] / 2;
-    }
-    return held(lane, ARL_REQUESTS) < FEWEST_TELLING_REQUESTS;
+    const int64_t floor = lane->evidence.floor.of[measure];
+    return floor > 1 ? held(lane, measure) < floor / 2
+                     : held(lane, ARL_REQUESTS) < FEWEST_TELLING_REQUESTS;
 }
 
-static void open_event(arl_limiter *limiter, arl_lane *lane)
+static void open_event(arl_lane *lane, bool is_lone)
 {
     arl_evidence *evidence = &lane->evidence;
-    arl_lessons *lessons = &lane->lessons;
-    const int64_t window_ms = lane->pool->limits.window_ms;
-    const bool follows_raise = limiter->now_ms < lessons->raise_ms + window_ms;
-    bool undoes = false;
     for (arl_measure measure = 0; measure < ARL_MEASURES; measure++) {
-        evidence->floor.of[measure] =
-            is_sized(lane, measure) ? reference_limit(lane, measure) / 4 : 1;
-        evidence->undone.of[measure] = follows_raise ? lessons->fallback[measure] : 0;
-        undoes |= evidence->undone.of[measure] > 0;
-        lessons->fallback[measure] = 0;
+        const int64_t in_force = arl_bounds_in_force(lane, measure);
+        const int64_t limit =
+            in_force < ARL_UNLIMITED ? in_force : lane->pool->in_force.of[measure];
+        evidence->floor.of[measure] = is_sized(lane, measure) ? limit / 4 : 1;
     }
     evidence->event_ms = lane->pause.event_ms;
-    evidence->gap_floor_ms = lessons->start_gap_ms * 5 / 4;
-    evidence->was_paced = lessons->pace_slack_ms > 0;
-    lessons->quiet_windows = undoes ? MOST_QUIET_WINDOWS : FEWEST_QUIET_WINDOWS;
+    evidence->before = lane->lessons;
+    evidence->earlier_streams = is_lone ? 0 : evidence->streams;
 }
 
-static void conclude(arl_limiter *limiter, arl_lane *lane)
+static void conclude(const refusal *self, int64_t quiet_windows)
 {
-    arl_lessons *lessons = &lane->lessons;
-    lessons->needed_ms = limiter->now_ms;
-    lessons->raise_percent = 0;
-    lessons->raise_ms = limiter->now_ms + lessons->quiet_windows * lane->pool->limits.window_ms;
-    arl_lessons_changed(limiter, lane);
+    arl_lane *lane = self->lane;
+    const int64_t now_ms = self->limiter->now_ms;
+    lane->evidence.suspect_level = 0;
+    lane->lessons.needed_ms = now_ms;
+    lane->lessons.raise_percent = 0;
+    lane->lessons.raise_ms = now_ms + quiet_windows * lane->pool->limits.window_ms;
+    arl_lessons_changed(self->limiter, lane);
 }
 
-/* Each 429 of an event gives its tokens back, so the last one leaves the truest level. */
-static void lower(arl_limiter *limiter, arl_lane *lane, arl_measure measure, int64_t level)
+/* The real limit lies between `level` and `level` plus the request. Each 429 of an event gives its
+ * tokens back, so the last one leaves the truest level. */
+static void lower(const refusal *self, arl_measure measure, int64_t level)
 {
-    const arl_evidence *evidence = &lane->evidence;
-    const int64_t just_under = measure < ARL_REQUESTS ? level - level / 50 : level;
-    const int64_t floor = arl_max(evidence->floor.of[measure], evidence->undone.of[measure]);
-    const int64_t limit = arl_max(1, arl_max(just_under, floor));
+    arl_lane *lane = self->lane;
+    const int64_t refused = level + self->need.of[measure];
+    const bool is_repeat = lane->evidence.before.inferred[measure] > 0;
     const int64_t in_force = arl_bounds_in_force(lane, measure);
+    int64_t limit = level;
+    if (measure < ARL_REQUESTS) {
+        /* A limit that was inferred and then raised step by step has only just been passed. */
+        const int64_t just_under = arl_round(0.96 * (double)arl_min(refused, in_force));
+        const bool was_close = is_repeat && lane->pause.streak == 1;
+        limit = was_close ? just_under : arl_min(just_under, arl_round(0.98 * (double)level));
+    }
+    limit = arl_max(1, arl_max(limit, lane->evidence.floor.of[measure]));
+    const bool may_be_stray = self->is_lone && !is_repeat;
     if (limit < in_force) {
         lane->lessons.inferred[measure] = limit;
-    } else if (measure < ARL_REQUESTS) {
-        lane->lessons.inferred[measure] = in_force - in_force / 50;
+        lane->lessons.ceiling[measure] = may_be_stray ? 0 : refused;
     }
-    conclude(limiter, lane);
+    /* A count has no small steps, so trying it higher again soon would only bring the same 429. */
+    conclude(self, is_repeat && measure >= ARL_REQUESTS ? 2 * QUIET_WINDOWS : QUIET_WINDOWS);
+    lane->lessons.raise_percent = may_be_stray ? STRAY_RAISE_PERCENT / 2 : 0;
 }
 
-static void start_pacing(arl_limiter *limiter, arl_lane *lane, const arl_call *call)
+static void start_pacing(const refusal *self)
 {
-    arl_lessons *lessons = &lane->lessons;
-    const int64_t window_ms = lane->pool->limits.window_ms;
-    const int64_t slack_ms = arl_clamp(call->ahead_ms / 3, 1, arl_max(1, window_ms / 12));
-    lessons->pace_slack_ms =
-        lessons->pace_slack_ms > 0 ? arl_min(lessons->pace_slack_ms, slack_ms) : slack_ms;
-    conclude(limiter, lane);
+    int64_t *slack_ms = &self->lane->lessons.pace_slack_ms;
+    const int64_t most_ms = *slack_ms > 0 ? *slack_ms : self->lane->pool->limits.window_ms / 8;
+    *slack_ms = arl_max(1, arl_min(self->call->ahead_ms / 2, most_ms));
+    conclude(self, QUIET_WINDOWS);
 }
 
 static int64_t recent_starts(const arl_lane *lane, const arl_link *list, int64_t since_ms)
@@ -110,81 +118,111 @@ static int64_t recent_starts(const arl_lane *lane, const arl_link *list, int64_t
 }
 
 /* How many requests the provider accepted from a second before this one on. */
-static int64_t starts_around(const arl_claim *claim)
+static int64_t starts_around(const refusal *self)
 {
-    const arl_lane *lane = claim->lane;
-    return recent_starts(lane, &lane->pool->running, claim->sent_ms - SECOND_MS) +
-           recent_starts(lane, &lane->pool->ended, claim->sent_ms - SECOND_MS);
+    const int64_t since_ms = self->call->claim->sent_ms - SECOND_MS;
+    return recent_starts(self->lane, &self->lane->pool->running, since_ms) +
+           recent_starts(self->lane, &self->lane->pool->ended, since_ms);
 }
 
-static void space_starts(arl_limiter *limiter, arl_lane *lane, const arl_call *call)
+static void space_starts(const refusal *self)
 {
-    const int64_t starts = starts_around(call->claim);
-    if (starts > 0 || lane->evidence.gap_floor_ms > 0) {
+    const int64_t starts = starts_around(self);
+    const int64_t wider_ms = self->lane->evidence.before.start_gap_ms * 5 / 4;
+    if (starts > 0 || wider_ms > 0) {
         const int64_t even_ms = starts > 0 ? SECOND_MS * 11 / 10 / starts : 0;
-        lane->lessons.start_gap_ms =
-            arl_clamp(arl_max(even_ms, lane->evidence.gap_floor_ms), 1, LONGEST_GAP_MS);
-        conclude(limiter, lane);
+        self->lane->lessons.start_gap_ms = arl_clamp(arl_max(even_ms, wider_ms), 1, LONGEST_GAP_MS);
+        conclude(self, QUIET_WINDOWS);
     }
 }
 
 /* A stated limit or remainder that the request did not fit leaves nothing to infer. */
-static bool is_explained(const arl_limiter *limiter, const arl_lane *lane, const arl_amounts *need)
+static bool is_explained(const refusal *self)
 {
     for (arl_measure measure = 0; measure < ARL_MEASURES; measure++) {
-        const arl_allowance *allowance = &lane->allowance[measure];
-        const int64_t level = held(lane, measure) + need->of[measure];
-        if (level > arl_bounds_stated(lane, measure) ||
-            (allowance->until_ms > limiter->now_ms && level > allowance->level)) {
+        const arl_allowance *allowance = &self->lane->allowance[measure];
+        const int64_t level = held(self->lane, measure) + self->need.of[measure];
+        if (level > arl_bounds_stated(self->lane, measure) ||
+            (allowance->until_ms > self->limiter->now_ms && level > allowance->level)) {
             return true;
         }
     }
     return false;
 }
 
-static bool is_ahead(const arl_lane *lane, const arl_call *call)
+static void blame_tokens(const refusal *self)
 {
-    return !lane->evidence.was_paced && call->ahead_ms > lane->pool->limits.window_ms / 60;
+    arl_lane *lane = self->lane;
+    const arl_lessons *before = &lane->evidence.before;
+    /* Requests that were sent together arrive in any order, so one event has one explanation. */
+    const bool has_blamed_end = lane->lessons.charges_at_end > before->charges_at_end;
+    const bool is_ahead = self->call->ahead_ms > lane->pool->limits.window_ms / 60;
+    const bool is_end_full = lane->load.finished >= arl_bounds_in_force(lane, ARL_TOKENS);
+    if (has_blamed_end || (is_end_full && !before->charges_at_end && !before->inferred[ARL_TOKENS])) {
+        lane->lessons.charges_at_end = 1;
+        conclude(self, QUIET_WINDOWS);
+    } else if (!before->pace_slack_ms && is_ahead) {
+        start_pacing(self);
+    } else if (before->pace_slack_ms || !lane->lessons.pace_slack_ms) {
+        lower(self, ARL_TOKENS, held(lane, ARL_TOKENS));
+    }
+}
+
+/* The provider has lately accepted clearly more than it has now refused. */
+static bool is_below_peak(const refusal *self, arl_measure measure)
+{
+    const int64_t refused = held(self->lane, measure) + self->need.of[measure];
+    return refused < self->lane->evidence.peak.of[measure] * 9 / 10;
 }
 
 /* On a nearly empty window a 429 may be a stray one. Whether it was shows at the next success. */
-static void blame(arl_limiter *limiter, const arl_call *call, arl_measure measure, bool is_lone)
+static void blame(const refusal *self, arl_measure measure, bool is_sure)
 {
-    arl_lane *lane = call->claim->lane;
-    arl_evidence *evidence = &lane->evidence;
-    const int64_t level = held(lane, measure);
-    const bool is_crowd = !is_lone && evidence->refusals > lane->pause.streak;
-    if (level == 0) {
+    arl_evidence *evidence = &self->lane->evidence;
+    const int64_t level = held(self->lane, measure);
+    if (level == 0 || (self->is_lone && is_below_peak(self, measure))) {
         return;
     }
-    if (measure != ARL_CONCURRENCY && is_nearly_empty(lane, measure) && !is_crowd) {
+    if (!is_sure && is_nearly_empty(self->lane, measure)) {
         evidence->suspect = measure;
         evidence->suspect_level = arl_max(evidence->suspect_level, level);
-    } else if (measure == ARL_TOKENS && is_ahead(lane, call)) {
-        start_pacing(limiter, lane, call);
+    } else if (measure == ARL_TOKENS) {
+        blame_tokens(self);
     } else {
-        lower(limiter, lane, measure, level);
+        lower(self, measure, level);
     }
 }
 
-static void explain_bare_refusal(arl_limiter *limiter, const arl_call *call, bool is_lone)
+/* Whether the provider has now twice refused one stream more than it has lately served. */
+static bool is_at_stream_ceiling(const refusal *self, int64_t streams)
 {
-    arl_lane *lane = call->claim->lane;
-    const int64_t in_flight = held(lane, ARL_CONCURRENCY);
-    const int64_t slots = lane->lessons.inferred[ARL_CONCURRENCY];
-    const bool is_empty = is_nearly_empty(lane, ARL_TOKENS);
-    if (in_flight == 0 && slots > 0) {
+    const arl_evidence *evidence = &self->lane->evidence;
+    const int64_t ceiling = evidence->before.ceiling[ARL_CONCURRENCY];
+    const bool has_slots = evidence->before.inferred[ARL_CONCURRENCY] > 0;
+    const int64_t peak = arl_max(1, evidence->peak.of[ARL_CONCURRENCY]);
+    return streams >= peak &&
+           (evidence->earlier_streams >= peak || (has_slots && streams + 1 >= ceiling));
+}
+
+static void explain_bare_refusal(const refusal *self)
+{
+    arl_lane *lane = self->lane;
+    const int64_t streams = held(lane, ARL_CONCURRENCY);
+    const bool is_early = !self->is_lone && is_nearly_empty(lane, ARL_TOKENS);
+    if (streams == 0 && lane->lessons.inferred[ARL_CONCURRENCY] > 0) {
         lane->lessons.inferred[ARL_CONCURRENCY] = 0;
-        conclude(limiter, lane);
+        conclude(self, QUIET_WINDOWS);
     }
-    if (lane->evidence.undone.of[ARL_CONCURRENCY] > 0 && in_flight > 0) {
-        lower(limiter, lane, ARL_CONCURRENCY, lane->evidence.undone.of[ARL_CONCURRENCY]);
-    } else if (is_empty && !is_lone && in_flight > 0) {
-        lower(limiter, lane, ARL_CONCURRENCY, in_flight);
-    } else if (is_empty && !is_lone && starts_around(call->claim) > 0) {
-        space_starts(limiter, lane, call);
+    if (streams > 0 && (is_early || is_at_stream_ceiling(self, streams))) {
+        /* Pacing was the guess at the first of the two. */
+        if (!lane->lessons.inferred[ARL_TOKENS]) {
+            lane->lessons.pace_slack_ms = 0;
+        }
+        lower(self, ARL_CONCURRENCY, streams);
+    } else if (is_early && starts_around(self) > 0) {
+        space_starts(self);
     } else {
-        blame(limiter, call, ARL_TOKENS, is_lone || is_empty);
+        blame(self, ARL_TOKENS, false);
     }
 }
 
@@ -200,6 +238,22 @@ static void wake_default(arl_limiter *limiter, arl_lane *lane, const arl_verdict
     }
 }
 
+static void explain(const refusal *self, const arl_verdict *verdict)
+{
+    const arl_lane *lane = self->lane;
+    if (verdict->cause == ARL_CAUSE_MEASURE) {
+        const bool is_crowd = lane->evidence.refusals > lane->pause.streak;
+        blame(self, verdict->measure, is_crowd || verdict->measure == ARL_CONCURRENCY);
+    } else if (verdict->cause == ARL_CAUSE_BURST) {
+        space_starts(self);
+        if (self->call->ahead_ms > 0) {
+            start_pacing(self);
+        }
+    } else {
+        explain_bare_refusal(self);
+    }
+}
+
 void arl_infer_from_refusal(arl_limiter *limiter, const arl_call *call, const arl_amounts *need,
                             const arl_verdict *verdict)
 {
@@ -209,31 +263,40 @@ void arl_infer_from_refusal(arl_limiter *limiter, const arl_call *call, const ar
     if (!limiter->settings.adaptive || verdict->cause == ARL_CAUSE_OVERLOAD) {
         return;
     }
+    const int64_t quiet_ms = limiter->now_ms - evidence->last_refusal_ms;
+    const refusal self = {limiter, lane, call, *need,
+                          quiet_ms > QUIET_WINDOWS * lane->pool->limits.window_ms};
     if (evidence->event_ms != lane->pause.event_ms) {
-        open_event(limiter, lane);
+        open_event(lane, self.is_lone);
     }
-    const bool is_lone =
-        limiter->now_ms - evidence->last_refusal_ms > 2 * lane->pool->limits.window_ms;
-    evidence->refusals = is_lone ? 1 : evidence->refusals + 1;
+    evidence->refusals = self.is_lone ? 1 : evidence->refusals + 1;
     evidence->last_refusal_ms = limiter->now_ms;
+    evidence->streams = held(lane, ARL_CONCURRENCY);
 
     if (verdict->cause == ARL_CAUSE_MEASURE && verdict->stated_limit > 0) {
         lane->lessons.quoted[verdict->measure] = arl_min(verdict->stated_limit, ARL_MAX_LIMIT);
         lane->lessons.quoted_ms = limiter->now_ms;
         arl_lessons_changed(limiter, lane);
     }
-    if (is_explained(limiter, lane, need)) {
-        return;
+    if (!is_explained(&self)) {
+        explain(&self, verdict);
     }
-    if (verdict->cause == ARL_CAUSE_MEASURE) {
-        blame(limiter, call, verdict->measure, is_lone);
-    } else if (verdict->cause == ARL_CAUSE_BURST) {
-        space_starts(limiter, lane, call);
-        if (call->ahead_ms > 0) {
-            start_pacing(limiter, lane, call);
+}
+
+static void note_peaks(const arl_limiter *limiter, const arl_call *call)
+{
+    arl_lane *lane = call->claim->lane;
+    arl_evidence *evidence = &lane->evidence;
+    const arl_amounts size = arl_window_charge(&lane->pool->limits, &call->claim->size);
+    const int64_t stale_ms = limiter->now_ms - PEAK_LIFE_WINDOWS * lane->pool->limits.window_ms;
+    for (arl_measure measure = 0; measure < ARL_MEASURES; measure++) {
+        /* Some that were in flight then have been refused since, and some now have yet to be. */
+        const int64_t level =
+            arl_min(call->level.of[measure] + size.of[measure], held(lane, measure));
+        if (level >= evidence->peak.of[measure] || evidence->peak_ms[measure] < stale_ms) {
+            evidence->peak.of[measure] = level;
+            evidence->peak_ms[measure] = limiter->now_ms;
         }
-    } else {
-        explain_bare_refusal(limiter, call, is_lone);
     }
 }
 
@@ -241,14 +304,16 @@ void arl_infer_from_success(arl_limiter *limiter, const arl_call *call)
 {
     arl_lane *lane = call->claim->lane;
     arl_evidence *evidence = &lane->evidence;
+    note_peaks(limiter, call);
     if (evidence->refusals == 0 || call->claim->sent_ms <= lane->pause.event_ms) {
         return;
     }
     /* Refusals that went on until the window had drained were about its level after all. */
-    const bool had_drained = evidence->suspect_level > 0 && evidence->refusals > 1 &&
+    const bool had_drained = evidence->suspect_level > 0 && lane->pause.streak > 1 &&
                              call->level.of[evidence->suspect] < evidence->suspect_level * 9 / 10;
     if (had_drained && limiter->settings.adaptive) {
-        lower(limiter, lane, evidence->suspect, evidence->suspect_level);
+        const refusal self = {.limiter = limiter, .lane = lane, .call = call};
+        lower(&self, evidence->suspect, evidence->suspect_level);
     }
     evidence->suspect_level = 0;
     evidence->refusals = 0;

@@ -18,27 +18,31 @@ void arl_lessons_changed(arl_limiter *limiter, arl_lane *lane)
     arl_queue_stir(limiter, lane->pool);
 }
 
-static int64_t raised(int64_t value, int64_t percent)
+static int64_t percent_of(int64_t value, int64_t percent)
 {
-    return value + arl_max(1, arl_round((double)value * (double)percent / 100));
+    return arl_max(1, arl_round((double)value * (double)percent / 100));
 }
 
-/* Only the limit that binds is tried higher, so that a 429 after it has one explanation. */
+/* Steps double, but shrink to 1% near the level that was refused: that is where a 429 is likely. */
 static void raise_limit(arl_lane *lane, int reason)
 {
     arl_lessons *lessons = &lane->lessons;
-    memset(lessons->fallback, 0, sizeof lessons->fallback);
     if (reason == ARL_FOR_PACING && lessons->start_gap_ms > 0) {
         lessons->start_gap_ms = lessons->start_gap_ms * 100 / (100 + lessons->raise_percent);
         return;
     }
     const arl_measure measure = reason == ARL_FOR_PACING ? ARL_TOKENS : (arl_measure)reason;
     int64_t *limit = &lessons->inferred[measure];
-    lessons->fallback[measure] = *limit;
-    *limit = raised(*limit, lessons->raise_percent);
-    const int64_t ceiling =
+    const int64_t gap = lessons->ceiling[measure] - *limit;
+    const int64_t smallest = percent_of(*limit, 1);
+    int64_t step = percent_of(*limit, lessons->raise_percent);
+    if (gap > 0 && step >= gap / 4) {
+        step = arl_max(smallest, gap / 4);
+        lessons->raise_percent = arl_max(1, step / smallest);
+    }
+    const int64_t highest =
         arl_min(arl_bounds_configured(lane, measure).limit, arl_bounds_stated(lane, measure));
-    *limit = *limit < ceiling ? *limit : 0;
+    *limit = *limit + step < highest ? *limit + step : 0;
 }
 
 int64_t arl_lessons_on_obstacle(arl_limiter *limiter, arl_lane *lane, const arl_obstacle *obstacle)

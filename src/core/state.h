@@ -79,12 +79,12 @@ typedef struct arl_lessons {
     int64_t stated[ARL_MEASURES];   /* By headers. 0 for none, as in the next three. */
     int64_t quoted[ARL_MEASURES];   /* By an error's text. */
     int64_t inferred[ARL_MEASURES]; /* From 429s. */
-    int64_t fallback[ARL_MEASURES]; /* The inferred limit before its last raise. */
+    int64_t ceiling[ARL_MEASURES]; /* The level that was last refused. */
     int64_t pace_slack_ms;          /* How far ahead of the even rate it may run; 0 if unpaced. */
     int64_t start_gap_ms;
     int64_t was_refused; /* 1 wakes a default limit that waits for a first 429. */
+    int64_t charges_at_end; /* 1 once a 429 has come while ended requests filled the limit. */
     int64_t raise_percent;
-    int64_t quiet_windows; /* To be seen before the first raise. */
     int64_t changed_ms;
     int64_t needed_ms; /* When an inference was made, or last held a request back. */
     int64_t quoted_ms;
@@ -112,13 +112,15 @@ typedef struct arl_pause {
 typedef struct arl_evidence {
     int64_t event_ms;
     int64_t last_refusal_ms;
-    int64_t refusals;      /* Since the last success after them. */
-    arl_amounts floor;     /* This event lowers no limit below these. */
-    int64_t gap_floor_ms;  /* The least start gap that this event may set. */
-    bool was_paced;        /* Before this event. */
-    arl_amounts undone;    /* Raises that this event has taken back. */
+    int64_t refusals; /* Since the last success after them. */
+    arl_lessons before; /* The lessons as they were before this event. */
+    arl_amounts floor; /* This event lowers no limit below these. */
     int64_t suspect_level; /* Of a measure that was refused while nearly empty, or 0. */
     arl_measure suspect;
+    arl_amounts peak; /* The most that the provider has lately accepted, and when. */
+    int64_t peak_ms[ARL_MEASURES];
+    int64_t streams; /* In flight at this event's last 429, and at that of the event before. */
+    int64_t earlier_streams;
 } arl_evidence;
 
 typedef struct arl_calibration {

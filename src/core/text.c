@@ -155,7 +155,7 @@ void arl_text_vformat(arl_text *text, const char *format, va_list arguments)
 {
     const char *literal = format;
     for (; *format; format++) {
-        if (format[0] != '{' || !format[1] || format[2] != '}') {
+        if (format[0] != '{' || !format[1] || format[2] != '}' || !strchr("spjbigd", format[1])) {
             continue;
         }
         arl_text_add_bytes(text, literal, (size_t)(format - literal));
