@@ -156,6 +156,7 @@ typedef struct arl_ask {
     double kept_weight;    /* Of the leading part shared with the conversation's last request. */
     int64_t max_tokens;    /* The request's cap on output, or 0. */
     bool side_call;        /* A title or a compaction: it counts, but steers no estimate. */
+    bool opaque;           /* The weight misses part of the input, so its usage teaches nothing. */
     bool tokenless;        /* Not a model call: it counts as one request and no tokens. */
     void *user;
 } arl_ask;
@@ -280,6 +281,10 @@ void arl_ledger_failed(arl_limiter *limiter, const char *cause, int64_t now_ms);
 /* Tells plugins on the ledger that this process limits what is sent to `origin`. A repeat is
  * cheap; at most 16 origins are kept. */
 void arl_ledger_announce_proxy(arl_limiter *limiter, const char *origin, int64_t now_ms);
+
+/* This limiter will make no calls and only reports. Where its config sets no token limit, a pool
+ * then takes the limit and the window of the processes that use it. */
+void arl_ledger_observe(arl_limiter *limiter);
 
 /* Makes an exchange due, so that a report after it is up to date. */
 void arl_ledger_refresh(arl_limiter *limiter);

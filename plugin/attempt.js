@@ -50,7 +50,7 @@ export class Attempt {
       /** @type {Promise<void> | undefined} */
       const wait = core.api.arl_call_may_go(call)
         ? undefined
-        : new Promise(resolve => waiters.set(call, resolve))
+        : new Promise((resolve) => waiters.set(call, resolve))
       driver.pump(now)
       return wait && waiters.has(call) ? wait : undefined
     } catch (error) {
@@ -134,7 +134,7 @@ export class Attempt {
     waiters.delete(call)
     try {
       const weight = core.api.arl_call_needs_output_weight(call)
-        ? core.weigh(this.#output.filter(text => typeof text === 'string').join(''))
+        ? core.weigh(this.#output.filter((text) => typeof text === 'string').join(''))
         : 0
       const cause = failure ? driver.guard(() => core.putFailure(failure)) : 0
       core.api.arl_call_end(driver.limiter, call, outcome, cause ?? 0, weight, now)

@@ -13,7 +13,7 @@ enum {
 
 /* Calibration starts as if this much text had been guessed right, give or take this share. */
 static const double prior_weight = 200;
-static const double prior_error = 0.06;
+static const double prior_error = 0.05;
 static const double decay = 0.95;
 
 /* A count this far from its guess is not about the text, and would spoil the scale. */
@@ -47,9 +47,10 @@ arl_guess arl_estimate_begin(arl_limiter *limiter, const arl_lane *lane, const a
         .guessed_weight = sane_weight(ask->weight),
         .max_tokens = arl_clamp(ask->max_tokens, 0, ARL_MAX_COUNT),
         .side_call = ask->side_call,
+        .opaque = ask->opaque,
         .tokenless = ask->tokenless,
     };
-    if (ask->side_call || ask->tokenless || (!ask->conversation && !ask->caller)) {
+    if (ask->side_call || ask->opaque || ask->tokenless || (!ask->conversation && !ask->caller)) {
         return guess;
     }
     guess.conversation = ask->conversation ? arl_hash_number(lane->node.key, ask->conversation)
@@ -115,7 +116,7 @@ arl_size arl_estimate_claim(const arl_lane *lane, const arl_guess *guess)
     const double variance =
         (calibration->squared_error + prior_weight * prior_error * prior_error) /
         (calibration->guessed + prior_weight);
-    const double margin = arl_clamp_real(2 * sqrt(variance), 0.02, 0.5);
+    const double margin = arl_clamp_real(3 * sqrt(variance), 0.02, 0.5);
     size.uncached += arl_round(margin * scale_of(calibration) * guess->guessed_weight);
     size.uncached = arl_max(size.uncached, 1);
     size.output = output_reserve(lane, guess);
@@ -138,7 +139,7 @@ void arl_estimate_learn_input(arl_limiter *limiter, arl_lane *lane, const arl_gu
 {
     const int64_t cached = arl_max(0, usage->cache_read) + arl_max(0, usage->cache_write);
     const int64_t tokens = arl_max(0, usage->uncached) + cached;
-    if (tokens == 0 || guess->side_call || guess->tokenless) {
+    if (tokens == 0 || guess->side_call || guess->opaque || guess->tokenless) {
         return;
     }
     calibrate(&lane->calibration, guess->guessed_weight, (double)(tokens - guess->known_tokens));

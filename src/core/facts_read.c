@@ -158,6 +158,7 @@ static void on_wait(reader *self)
         const int64_t limit = amount_at(self, 4 + measure);
         fact.limits.of[measure] = limit > 0 ? limit : ARL_UNLIMITED;
     }
+    fact.followers = arl_min(amount_at(self, 4 + ARL_MEASURES), ARL_MAX_COUNT);
     arl_peers_note_waiter(self->limiter, self->peer, self->lane, &fact);
 }
 
@@ -222,7 +223,7 @@ static const struct {
     bool is_learning;
 } kinds[] = {
     {"use", on_use, 8, true, false},
-    {"wait", on_wait, 4 + ARL_MEASURES, true, false},
+    {"wait", on_wait, 5 + ARL_MEASURES, true, false},
     {"nowait", on_nowait, 0, true, false},
     {"drop", on_drop, 1, false, false},
     {"left", on_left, 4, true, true},
@@ -245,8 +246,10 @@ static bool read_lane(reader *self)
         return false;
     }
     arl_pool *pool = self->lane->pool;
-    const double windows = (double)pool->limits.window_ms / (double)arl_max(1, amount_at(self, 1));
-    pool->peer_token_limit = arl_round((double)amount_at(self, 0) * windows);
+    if (self->limiter->ledger.only_observes && !pool->limits.is_set[ARL_TOKENS]) {
+        pool->limits.window_ms = arl_clamp(amount_at(self, 1), 1, ARL_DAY_MS);
+    }
+    pool->peer_token_limit = pool->limits.window_ms == amount_at(self, 1) ? amount_at(self, 0) : 0;
     arl_queue_stir(self->limiter, pool);
     return true;
 }

@@ -89,7 +89,7 @@ static void add_waiter(const writer *self, const arl_lane *lane)
     ADD_FACT(self, "wait", age_of(self, waiter->place_ms), size.uncached, size.cached, size.output,
              limit_of(pool, ARL_TOKENS), limit_of(pool, ARL_INPUT_TOKENS),
              limit_of(pool, ARL_OUTPUT_TOKENS), limit_of(pool, ARL_REQUESTS),
-             limit_of(pool, ARL_CONCURRENCY));
+             limit_of(pool, ARL_CONCURRENCY), lane->waiting);
 }
 
 static void add_lessons(const writer *self, arl_lane *lane)
@@ -121,7 +121,7 @@ static void add_news(writer *self, arl_lane *lane)
                      age_of(self, allowance->sent_ms));
         }
     }
-    if (lane->news & ARL_NEWS_WAITER) {
+    if (lane->news & (ARL_NEWS_WAITER | ARL_NEWS_QUEUE_LENGTH)) {
         add_waiter(self, lane);
     }
     lane->news = 0;

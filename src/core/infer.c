@@ -1,6 +1,7 @@
 #include "infer.h"
 
 #include "bounds.h"
+#include "ledger.h"
 #include "lessons.h"
 #include "pace.h"
 #include "window.h"
@@ -11,7 +12,7 @@ enum {
     QUIET_WINDOWS = 2,
     PEAK_LIFE_WINDOWS = 5,
     /* The first raise of a limit that rests on a single 429. */
-    STRAY_RAISE_PERCENT = 8,
+    STRAY_RAISE_PERCENT = 16,
     /* Fewer requests than this say little about a limit that nobody has given a size to. */
     FEWEST_TELLING_REQUESTS = 4,
 };
@@ -91,11 +92,18 @@ static void lower(const refusal *self, arl_measure measure, int64_t level)
     const bool may_be_stray = self->is_lone && !is_repeat;
     if (limit < in_force) {
         lane->lessons.inferred[measure] = limit;
+        if (measure < ARL_REQUESTS) {
+            lane->evidence.peak.of[measure] = level;
+        }
         lane->lessons.ceiling[measure] = may_be_stray ? 0 : refused;
     }
-    /* A count has no small steps, so trying it higher again soon would only bring the same 429. */
-    conclude(self, is_repeat && measure >= ARL_REQUESTS ? 2 * QUIET_WINDOWS : QUIET_WINDOWS);
-    lane->lessons.raise_percent = may_be_stray ? STRAY_RAISE_PERCENT / 2 : 0;
+    if (may_be_stray && measure < ARL_REQUESTS) {
+        conclude(self, 1);
+        lane->lessons.raise_percent = STRAY_RAISE_PERCENT / 2;
+    } else {
+        /* A count has no small steps, so trying it higher soon would only bring the same 429. */
+        conclude(self, is_repeat && measure >= ARL_REQUESTS ? 2 * QUIET_WINDOWS : QUIET_WINDOWS);
+    }
 }
 
 static void start_pacing(const refusal *self)
@@ -158,7 +166,8 @@ static void blame_tokens(const refusal *self)
     const bool has_blamed_end = lane->lessons.charges_at_end > before->charges_at_end;
     const bool is_ahead = self->call->ahead_ms > lane->pool->limits.window_ms / 60;
     const bool is_end_full = lane->load.finished >= arl_bounds_in_force(lane, ARL_TOKENS);
-    if (has_blamed_end || (is_end_full && !before->charges_at_end && !before->inferred[ARL_TOKENS])) {
+    if (has_blamed_end ||
+        (is_end_full && !before->charges_at_end && !before->inferred[ARL_TOKENS])) {
         lane->lessons.charges_at_end = 1;
         conclude(self, QUIET_WINDOWS);
     } else if (!before->pace_slack_ms && is_ahead) {
@@ -209,17 +218,23 @@ static void explain_bare_refusal(const refusal *self)
     arl_lane *lane = self->lane;
     const int64_t streams = held(lane, ARL_CONCURRENCY);
     const bool is_early = !self->is_lone && is_nearly_empty(lane, ARL_TOKENS);
-    if (streams == 0 && lane->lessons.inferred[ARL_CONCURRENCY] > 0) {
+    const int64_t slots = lane->evidence.before.inferred[ARL_CONCURRENCY];
+    /* Refused with fewer streams than it has served: they were not the cause. */
+    const bool had_slot =
+        streams == 0 || (slots > 0 && streams + 1 < lane->evidence.before.ceiling[ARL_CONCURRENCY]);
+    if (had_slot && (streams == 0 || is_early) && lane->lessons.inferred[ARL_CONCURRENCY] > 0) {
         lane->lessons.inferred[ARL_CONCURRENCY] = 0;
         conclude(self, QUIET_WINDOWS);
     }
-    if (streams > 0 && (is_early || is_at_stream_ceiling(self, streams))) {
+    const bool is_spaced = lane->evidence.before.start_gap_ms > 0;
+    if (!had_slot && ((is_early && !is_spaced) || is_at_stream_ceiling(self, streams))) {
         /* Pacing was the guess at the first of the two. */
         if (!lane->lessons.inferred[ARL_TOKENS]) {
             lane->lessons.pace_slack_ms = 0;
         }
         lower(self, ARL_CONCURRENCY, streams);
-    } else if (is_early && starts_around(self) > 0) {
+    } else if ((is_early || is_spaced) && is_nearly_empty(lane, ARL_TOKENS) &&
+               starts_around(self) > 0) {
         space_starts(self);
     } else {
         blame(self, ARL_TOKENS, false);
@@ -238,10 +253,23 @@ static void wake_default(arl_limiter *limiter, arl_lane *lane, const arl_verdict
     }
 }
 
+/* Several providers enforce requests a minute in slices of a second, with the same words. */
+static bool may_be_per_second(const refusal *self)
+{
+    const int64_t starts = starts_around(self);
+    const int64_t window_ms = self->lane->pool->limits.window_ms;
+    const bool is_bunched = starts * window_ms / SECOND_MS > 2 * held(self->lane, ARL_REQUESTS);
+    return is_bunched && self->lane->pause.streak == 1 &&
+           self->lane->evidence.before.inferred[ARL_REQUESTS] == 0;
+}
+
 static void explain(const refusal *self, const arl_verdict *verdict)
 {
     const arl_lane *lane = self->lane;
-    if (verdict->cause == ARL_CAUSE_MEASURE) {
+    if (verdict->cause == ARL_CAUSE_MEASURE && verdict->measure == ARL_REQUESTS &&
+        may_be_per_second(self)) {
+        space_starts(self);
+    } else if (verdict->cause == ARL_CAUSE_MEASURE) {
         const bool is_crowd = lane->evidence.refusals > lane->pause.streak;
         blame(self, verdict->measure, is_crowd || verdict->measure == ARL_CONCURRENCY);
     } else if (verdict->cause == ARL_CAUSE_BURST) {
@@ -278,7 +306,7 @@ void arl_infer_from_refusal(arl_limiter *limiter, const arl_call *call, const ar
         lane->lessons.quoted_ms = limiter->now_ms;
         arl_lessons_changed(limiter, lane);
     }
-    if (!is_explained(&self)) {
+    if (!is_explained(&self) && !arl_ledger_may_miss_use(limiter)) {
         explain(&self, verdict);
     }
 }

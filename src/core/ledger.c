@@ -40,8 +40,8 @@ static bool has_waiters(const arl_limiter *limiter)
 
 static bool holds_leases(const arl_limiter *limiter)
 {
-    return has_waiters(limiter) || !arl_list_is_empty(&limiter->calls[ARL_SENT]) ||
-           limiter->ledger.origin_count > 0;
+    return has_waiters(limiter) || !arl_list_is_empty(&limiter->calls[ARL_READY]) ||
+           !arl_list_is_empty(&limiter->calls[ARL_SENT]) || limiter->ledger.origin_count > 0;
 }
 
 /* When tokens leave is known long before. When another process's stream ends is not. */
@@ -170,6 +170,7 @@ void arl_ledger_done(arl_limiter *limiter, int64_t now_ms)
     ledger->open = arl_max(0, ledger->open - 1);
     if (ledger->is_down) {
         ledger->is_down = false;
+        ledger->rejoined_ms = limiter->now_ms;
         arl_outbox_restate_all(limiter);
         arl_queue_stir_all(limiter);
         if (limiter->settings.verbose) {
@@ -223,6 +224,18 @@ void arl_ledger_watch(arl_limiter *limiter)
         ledger->is_overdue = true;
         ledger->deadline_ms = limiter->now_ms + LAST_CHANCE_MS;
     }
+}
+
+bool arl_ledger_may_miss_use(const arl_limiter *limiter)
+{
+    const arl_ledger *ledger = &limiter->ledger;
+    const bool others_may_be_out = limiter->now_ms < ledger->rejoined_ms + (int64_t)3 * REJOIN_MS;
+    return ledger->share > 1 && (ledger->is_down || others_may_be_out);
+}
+
+void arl_ledger_observe(arl_limiter *limiter)
+{
+    limiter->ledger.only_observes = true;
 }
 
 void arl_ledger_refresh(arl_limiter *limiter)

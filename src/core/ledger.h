@@ -13,4 +13,7 @@ void arl_ledger_watch(arl_limiter *limiter);
 /* When the ledger next needs attention, or ARL_NEVER. */
 int64_t arl_ledger_wake_ms(const arl_limiter *limiter);
 
+/* Whether an outage keeps what other processes use out of the window. */
+bool arl_ledger_may_miss_use(const arl_limiter *limiter);
+
 #endif

@@ -8,7 +8,7 @@
 #include "pools.h"
 #include "queue.h"
 
-enum { LAPSE_WINDOWS = 10, MOST_RAISE_PERCENT = 64 };
+enum { LAPSE_WINDOWS = 10, BOLD_RAISE_PERCENT = 8, MOST_RAISE_PERCENT = 64 };
 
 void arl_lessons_changed(arl_limiter *limiter, arl_lane *lane)
 {
@@ -33,9 +33,15 @@ static void raise_limit(arl_lane *lane, int reason)
     }
     const arl_measure measure = reason == ARL_FOR_PACING ? ARL_TOKENS : (arl_measure)reason;
     int64_t *limit = &lessons->inferred[measure];
+    const int64_t ceiling = lessons->ceiling[measure];
+    /* The provider has accepted what it once refused, so its limit has really risen. */
+    if (measure < ARL_REQUESTS && ceiling > 0 && lane->evidence.peak.of[measure] > ceiling) {
+        lessons->ceiling[measure] = 0;
+        lessons->raise_percent = arl_max(lessons->raise_percent, BOLD_RAISE_PERCENT);
+    }
     const int64_t gap = lessons->ceiling[measure] - *limit;
     const int64_t smallest = percent_of(*limit, 1);
-    int64_t step = percent_of(*limit, lessons->raise_percent);
+    int64_t step = smallest * lessons->raise_percent;
     if (gap > 0 && step >= gap / 4) {
         step = arl_max(smallest, gap / 4);
         lessons->raise_percent = arl_max(1, step / smallest);

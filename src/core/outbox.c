@@ -40,16 +40,18 @@ void arl_outbox_note_lane(arl_limiter *limiter, arl_lane *lane, unsigned news)
     if (limiter->ledger.is_shared) {
         lane->news |= news;
         arl_list_append(&limiter->ledger.news, &lane->in_news);
-        arl_outbox_make_due(limiter, news == ARL_NEWS_ALLOWANCE ? ARL_SOON : ARL_AT_ONCE);
+        arl_outbox_make_due(limiter, news >= ARL_NEWS_ALLOWANCE ? ARL_SOON : ARL_AT_ONCE);
     }
 }
 
 void arl_outbox_renew(arl_limiter *limiter)
 {
-    ARL_EACH (link, &limiter->calls[ARL_SENT]) {
-        arl_call *call = ARL_ITEM(link, arl_call, in_stage);
-        if (call->is_booked) {
-            arl_outbox_note_claim(limiter, call->claim, ARL_AT_ONCE);
+    for (arl_stage stage = ARL_READY; stage <= ARL_SENT; stage++) {
+        ARL_EACH (link, &limiter->calls[stage]) {
+            arl_call *call = ARL_ITEM(link, arl_call, in_stage);
+            if (call->is_booked) {
+                arl_outbox_note_claim(limiter, call->claim, ARL_AT_ONCE);
+            }
         }
     }
     ARL_EACH (pool_link, &limiter->busy_pools) {

@@ -8,7 +8,14 @@
 /* ARL_SOON lets a fact ride along with the next one that cannot wait. */
 typedef enum arl_urgency { ARL_AT_ONCE, ARL_SOON } arl_urgency;
 
-enum { ARL_NEWS_WAITER = 1, ARL_NEWS_PAUSE = 2, ARL_NEWS_LESSONS = 4, ARL_NEWS_ALLOWANCE = 8 };
+enum {
+    ARL_NEWS_WAITER = 1,
+    ARL_NEWS_PAUSE = 2,
+    ARL_NEWS_LESSONS = 4,
+    /* These two can wait. */
+    ARL_NEWS_ALLOWANCE = 8,
+    ARL_NEWS_QUEUE_LENGTH = 16,
+};
 
 void arl_outbox_make_due(arl_limiter *limiter, arl_urgency urgency);
 void arl_outbox_note_claim(arl_limiter *limiter, arl_claim *claim, arl_urgency urgency);

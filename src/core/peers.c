@@ -1,8 +1,12 @@
 #include "peers.h"
 
+#include <stdlib.h>
+
 #include "pause.h"
 #include "queue.h"
 #include "window.h"
+
+enum { SAME_PLACE_MS = ARL_STORE_TIMEOUT_MS };
 
 static void expect_lapse(arl_limiter *limiter, int64_t at_ms)
 {
@@ -103,7 +107,13 @@ void arl_peers_note_waiter(arl_limiter *limiter, arl_peer *peer, arl_lane *lane,
 {
     const uint64_t key = arl_hash_number(peer->node.key, lane->node.key);
     arl_rival *rival = (arl_rival *)arl_map_find(&limiter->ledger.rivals, key);
+    int64_t fits_since_ms = 0;
     if (rival) {
+        /* A renewal must not start its grace again. Its date differs by the store's latency. */
+        if (fact && llabs(fact->waiter.place_ms - rival->waiter.place_ms) < SAME_PLACE_MS &&
+            fact->followers >= rival->followers) {
+            fits_since_ms = rival->fits_since_ms;
+        }
         drop_rival(limiter, rival);
     }
     rival = fact ? arl_map_create(&limiter->ledger.rivals, key, sizeof *rival) : NULL;
@@ -111,6 +121,8 @@ void arl_peers_note_waiter(arl_limiter *limiter, arl_peer *peer, arl_lane *lane,
         rival->waiter = (arl_waiter){.lane = lane, .place_ms = fact->waiter.place_ms};
         rival->size = fact->size;
         rival->limits = fact->limits;
+        rival->followers = fact->followers;
+        rival->fits_since_ms = fits_since_ms;
         rival->lapse_ms = peer->lapse_ms;
         arl_list_append(&peer->rivals, &rival->in_peer);
         arl_queue_join(limiter, &rival->waiter);

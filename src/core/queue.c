@@ -35,14 +35,19 @@ arl_waiter *arl_queue_first_own(const arl_lane *lane)
     return NULL;
 }
 
-static void count_own(arl_limiter *limiter, const arl_waiter *waiter, int64_t change)
+static void count(arl_limiter *limiter, const arl_waiter *waiter, int64_t change)
 {
     if (waiter->is_own) {
         waiter->lane->waiting += change;
         waiter->lane->pool->waiting += change;
-        if (limiter->ledger.is_shared && arl_queue_first_own(waiter->lane) == waiter) {
-            arl_outbox_note_lane(limiter, waiter->lane, ARL_NEWS_WAITER);
+        if (limiter->ledger.is_shared) {
+            const bool is_first = arl_queue_first_own(waiter->lane) == waiter;
+            arl_outbox_note_lane(limiter, waiter->lane,
+                                 is_first ? ARL_NEWS_WAITER : ARL_NEWS_QUEUE_LENGTH);
         }
+    } else {
+        waiter->lane->pool->waiting_elsewhere +=
+            change * ARL_ITEM(waiter, arl_rival, waiter)->followers;
     }
 }
 
@@ -54,7 +59,7 @@ void arl_queue_join(arl_limiter *limiter, arl_waiter *waiter)
         arl_list_append(&limiter->busy_pools, &lane->pool->in_busy);
     }
     insert_by_place(&lane->queue, waiter);
-    count_own(limiter, waiter, 1);
+    count(limiter, waiter, 1);
     arl_queue_stir(limiter, lane->pool);
 }
 
@@ -64,7 +69,7 @@ void arl_queue_leave(arl_limiter *limiter, arl_waiter *waiter)
         return;
     }
     arl_lane *lane = waiter->lane;
-    count_own(limiter, waiter, -1);
+    count(limiter, waiter, -1);
     arl_link_remove(&waiter->in_queue);
     if (arl_list_is_empty(&lane->queue)) {
         arl_link_remove(&lane->in_busy);
@@ -121,6 +126,11 @@ void arl_queue_lift_all(arl_limiter *limiter)
 
 void arl_queue_restore_all(arl_limiter *limiter)
 {
+    ARL_EACH (peer_link, &limiter->ledger.peer_list) {
+        ARL_EACH (link, &ARL_ITEM(peer_link, arl_peer, in_ledger)->rivals) {
+            arl_queue_join(limiter, &ARL_ITEM(link, arl_rival, in_peer)->waiter);
+        }
+    }
     for (arl_stage stage = ARL_WAITING; stage <= ARL_SENT; stage++) {
         ARL_EACH (link, &limiter->calls[stage]) {
             arl_call *call = ARL_ITEM(link, arl_call, in_stage);

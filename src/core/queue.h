@@ -21,8 +21,7 @@ bool arl_queue_is_overdue(const arl_waiter *waiter, int64_t at_ms);
 /* The lane's oldest waiter of this process, or NULL. */
 arl_waiter *arl_queue_first_own(const arl_lane *lane);
 
-/* Empties every queue, and later puts this process's waiters into their routes' lanes. Other
- * processes' waiters come back with their next renewal. */
+/* Empties every queue, and later puts each waiter back: this process's into their routes' lanes. */
 void arl_queue_lift_all(arl_limiter *limiter);
 void arl_queue_restore_all(arl_limiter *limiter);
 

@@ -31,6 +31,7 @@ typedef struct listed_wait {
     int64_t goes_ms;
     int64_t retry;
     int64_t budget;
+    bool side_call;
 } listed_wait;
 
 static const char *comma_unless(bool is_first)
@@ -49,12 +50,13 @@ static void add_wait(snapshot *self, const listed_wait *wait)
     arl_text_format(&self->waits,
                     "{s}{\"caller\":{j},\"pool\":{j},\"model\":{j},\"reason\":{j},\"source\":{j},"
                     "\"position\":{i},\"queued\":{i},\"waitedMs\":{i},\"retry\":{i},"
-                    "\"maxRetries\":{i},\"etaMs\":",
+                    "\"maxRetries\":{i},\"sideCall\":{b},\"etaMs\":",
                     comma_unless(self->wait_count++ == 0), wait->caller,
                     wait->lane ? wait->lane->pool->name : "", wait->lane ? wait->lane->model : "",
                     arl_words_reason_id(wait->obstacle.reason),
                     has_source ? arl_words_source_id(wait->obstacle.source) : NULL, wait->position,
-                    wait->queued, now_ms - wait->since_ms, wait->retry, wait->budget);
+                    wait->queued, now_ms - wait->since_ms, wait->retry, wait->budget,
+                    wait->side_call);
     arl_text_format(&self->waits, wait->goes_ms < ARL_NEVER ? "{i}}" : "null}",
                     wait->goes_ms - now_ms);
 }
@@ -69,9 +71,10 @@ static void add_queue(snapshot *self, const arl_pool *pool, const arl_panel *pan
         const arl_call *call = ARL_ITEM(outlook->waiter, arl_call, waiter);
         const int64_t budget =
             call->retries > 0 ? call->retry_budget : self->limiter->settings.max_retries;
-        add_wait(self, &(listed_wait){call->caller, call->waiter.lane, outlook->obstacle,
-                                      (int64_t)i + 1, (int64_t)panel->outlook_count, call->asked_ms,
-                                      outlook->goes_ms, call->retries, budget});
+        add_wait(self,
+                 &(listed_wait){call->caller, call->waiter.lane, outlook->obstacle, (int64_t)i + 1,
+                                (int64_t)panel->outlook_count, call->asked_ms, outlook->goes_ms,
+                                call->retries, budget, call->guess.side_call});
         if (!self->advised_pool && outlook->obstacle.reason < ARL_MEASURES &&
             outlook->obstacle.source == ARL_DEFAULT) {
             self->advised_pool = pool;
@@ -96,7 +99,8 @@ static void add_backoffs(snapshot *self)
                                           setback->backoff_from_ms,
                                           goes_ms,
                                           setback->retries,
-                                          setback->budget});
+                                          setback->budget,
+                                          false});
         }
     }
 }
@@ -121,7 +125,8 @@ static void add_pool(const snapshot *self, const arl_pool *pool, const arl_panel
                     "{\"name\":{j},\"windowMs\":{i},\"entries\":{i},\"inFlight\":{i},"
                     "\"waiting\":{i},\"binding\":{i},\"limits\":[",
                     pool->name, pool->limits.window_ms, pool->entries,
-                    pool->load.used.of[ARL_CONCURRENCY], pool->waiting, (int64_t)panel->binding);
+                    pool->load.used.of[ARL_CONCURRENCY], pool->waiting + pool->waiting_elsewhere,
+                    (int64_t)panel->binding);
     for (size_t i = 0; i < panel->gauge_count; i++) {
         const arl_gauge *gauge = &panel->gauges[i];
         arl_text_format(text,

@@ -77,7 +77,7 @@ static void add_pool(const arl_limiter *limiter, arl_text *text, const arl_pool 
                      const arl_panel *panel)
 {
     arl_text_format(text, "\nPool {p}: {g} in flight, {g} waiting", pool->name,
-                    pool->load.used.of[ARL_CONCURRENCY], pool->waiting);
+                    pool->load.used.of[ARL_CONCURRENCY], pool->waiting + pool->waiting_elsewhere);
     const arl_outlook *first = panel->outlooks;
     if (first) {
         arl_text_format(text, " ({s}", arl_words_reason(first->obstacle.reason));

@@ -57,7 +57,7 @@ typedef struct arl_pool {
     arl_amounts in_force;            /* `limits` after the safety factor; ARL_UNLIMITED for none. */
     bool has_route;                  /* False while only other processes use it. */
     bool is_per_model[ARL_MEASURES]; /* The provider has stated this limit for some model. */
-    int64_t peer_token_limit;        /* What the last other process was configured with, or 0. */
+    int64_t peer_token_limit; /* What the last other process with this window had set, or 0. */
     arl_load load;
     arl_link lanes;
     arl_link busy_lanes;
@@ -66,6 +66,7 @@ typedef struct arl_pool {
     arl_link ended;   /* By `ended_ms`. */
     int64_t entries;
     int64_t waiting; /* This process's waiters. */
+    int64_t waiting_elsewhere;
     int64_t wake_ms;
     arl_link in_eager;      /* While a waiter could go as soon as some stream begins or ends. */
     int64_t notices_due_ms; /* Rations the log lines about long waits. */
@@ -79,10 +80,10 @@ typedef struct arl_lessons {
     int64_t stated[ARL_MEASURES];   /* By headers. 0 for none, as in the next three. */
     int64_t quoted[ARL_MEASURES];   /* By an error's text. */
     int64_t inferred[ARL_MEASURES]; /* From 429s. */
-    int64_t ceiling[ARL_MEASURES]; /* The level that was last refused. */
+    int64_t ceiling[ARL_MEASURES];  /* The level that was last refused. */
     int64_t pace_slack_ms;          /* How far ahead of the even rate it may run; 0 if unpaced. */
     int64_t start_gap_ms;
-    int64_t was_refused; /* 1 wakes a default limit that waits for a first 429. */
+    int64_t was_refused;    /* 1 wakes a default limit that waits for a first 429. */
     int64_t charges_at_end; /* 1 once a 429 has come while ended requests filled the limit. */
     int64_t raise_percent;
     int64_t changed_ms;
@@ -112,9 +113,9 @@ typedef struct arl_pause {
 typedef struct arl_evidence {
     int64_t event_ms;
     int64_t last_refusal_ms;
-    int64_t refusals; /* Since the last success after them. */
-    arl_lessons before; /* The lessons as they were before this event. */
-    arl_amounts floor; /* This event lowers no limit below these. */
+    int64_t refusals;      /* Since the last success after them. */
+    arl_lessons before;    /* The lessons as they were before this event. */
+    arl_amounts floor;     /* This event lowers no limit below these. */
     int64_t suspect_level; /* Of a measure that was refused while nearly empty, or 0. */
     arl_measure suspect;
     arl_amounts peak; /* The most that the provider has lately accepted, and when. */
@@ -221,6 +222,7 @@ typedef struct arl_guess {
     int64_t cached_tokens; /* Of those, how many should be cache reads. */
     int64_t max_tokens;
     bool side_call;
+    bool opaque;
     bool tokenless;
 } arl_guess;
 
@@ -276,6 +278,7 @@ typedef struct arl_rival {
     arl_link in_peer;
     arl_waiter waiter;
     arl_size size;
+    int64_t followers;  /* Its process's waiters in the lane, itself included. */
     arl_amounts limits; /* Its process's own. */
     int64_t lapse_ms;
     int64_t fits_since_ms; /* 0 while it does not. */
@@ -297,6 +300,7 @@ typedef struct arl_ledger {
     bool is_shared;
     bool is_down;
     bool is_leaving;
+    bool only_observes;
     int64_t reset_ms; /* Of a reset that is unpublished, or 0. */
     bool wants_refresh;
     bool has_warned_of_format;
@@ -311,6 +315,7 @@ typedef struct arl_ledger {
     int64_t deadline_ms; /* For the store's next sign of life. */
     bool is_overdue;
     int64_t failed_ms;
+    int64_t rejoined_ms;
     int64_t lapse_ms; /* No lease lapses before this. */
     arl_link unpublished;
     arl_link news;

@@ -5,28 +5,45 @@
 #include "queue.h"
 #include "window.h"
 
+enum { MOST_LOOKS = 256 };
+
+static void add_charge(arl_amounts *sum, const arl_claim *claim, arl_size size, int64_t requests)
+{
+    const arl_amounts charge = arl_window_charge(&claim->lane->pool->limits, &size);
+    for (int measure = 0; measure < ARL_REQUESTS; measure++) {
+        sum->of[measure] += charge.of[measure];
+    }
+    sum->of[ARL_REQUESTS] += requests;
+}
+
 /* What the lane holds that the provider may not have counted when it wrote its headers: requests
- * sent since, and output still to come. Past the search, a request was sent long before. */
-static arl_amounts not_yet_counted(const arl_claim *claim, bool was_served)
+ * sent since, output still to come, and input that has left its window before it leaves ours. */
+static arl_amounts maybe_uncounted(const arl_claim *claim, bool was_served, int64_t now_ms)
 {
     const arl_pool *pool = claim->lane->pool;
     arl_amounts sum = {{0}};
-    const arl_link *link = pool->running.previous;
     bool is_later = true;
-    for (int looks = 0; looks < 256 && is_later && link != &pool->running; looks++) {
+    const arl_link *link = pool->running.previous;
+    for (int looks = 0; looks < MOST_LOOKS && link != &pool->running; looks++) {
         const arl_claim *other = ARL_ITEM(link, arl_claim, in_pool);
-        is_later = other != claim;
+        const bool is_missing = other == claim ? !was_served : is_later;
+        if (other->lane == claim->lane) {
+            const arl_size output = {.output = other->size.output};
+            add_charge(&sum, other, is_missing ? other->size : output, is_missing);
+        }
+        is_later = is_later && other != claim;
         link = link->previous;
-        if (other->lane != claim->lane) {
-            continue;
+    }
+    link = pool->inputs.next;
+    for (int looks = 0; looks < MOST_LOOKS && link != &pool->inputs; looks++) {
+        const arl_claim *other = ARL_ITEM(link, arl_claim, in_inputs);
+        if (other->sent_ms + pool->limits.window_ms > now_ms) {
+            break;
         }
-        const bool is_counted = !is_later && was_served;
-        const arl_size output = {.output = other->size.output};
-        arl_amounts charge = arl_window_charge(&pool->limits, is_counted ? &output : &other->size);
-        charge.of[ARL_REQUESTS] = !is_counted;
-        for (int measure = 0; measure < ARL_CONCURRENCY; measure++) {
-            sum.of[measure] += charge.of[measure];
+        if (other->lane == claim->lane) {
+            add_charge(&sum, other, (arl_size){other->size.uncached, other->size.cached, 0}, 1);
         }
+        link = link->next;
     }
     return sum;
 }
@@ -36,7 +53,7 @@ static void follow_remainders(arl_limiter *limiter, const arl_claim *claim, cons
 {
     arl_lane *lane = claim->lane;
     const int64_t window_ms = lane->pool->limits.window_ms;
-    const arl_amounts uncounted = not_yet_counted(claim, was_served);
+    const arl_amounts uncounted = maybe_uncounted(claim, was_served, limiter->now_ms);
     for (int measure = 0; measure < ARL_CONCURRENCY; measure++) {
         arl_allowance *allowance = &lane->allowance[measure];
         const int64_t remaining = arl_min(hints->remaining[measure], ARL_MAX_LIMIT);
@@ -45,9 +62,12 @@ static void follow_remainders(arl_limiter *limiter, const arl_claim *claim, cons
         }
         /* As a level, the remainder shrinks as requests go and grows as they leave the window. */
         const int64_t counted = arl_max(0, lane->load.used.of[measure] - uncounted.of[measure]);
+        /* Programs outside the ledger go on spending until the next header comes. */
+        const int64_t foreign = arl_max(0, hints->limit[measure] - remaining - counted);
+        const int64_t left = remaining - arl_min(remaining, foreign / 16);
         const int64_t reset_ms = hints->reset_ms[measure];
         *allowance = (arl_allowance){
-            .level = remaining > 0 || reset_ms < 0 ? counted + remaining : 0,
+            .level = remaining > 0 || reset_ms < 0 ? counted + left : 0,
             .until_ms = limiter->now_ms + (reset_ms < 0 ? window_ms : arl_min(reset_ms, window_ms)),
             .sent_ms = claim->sent_ms,
         };
