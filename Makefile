@@ -52,6 +52,7 @@ bench: release
 	node bench/plugin.js
 	node bench/estimate.js
 	node bench/cli.js
+	node bench/proxy.js
 
 test:
 	$(SETUP) js oldest-node native wasm lint test

@@ -57,7 +57,8 @@ async function work() {
 
 function sample() {
   const folder = join(proxy.folder, 'agent-rate-limit')
-  const bytes = readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0)
+  const bytes = readdirSync(folder)
+    .reduce((sum, name) => sum + statSync(join(folder, name)).size, 0)
   return { memory: proxy.megabytes(), descriptors: proxy.descriptors(), ledger: bytes / 2 ** 20 }
 }
 

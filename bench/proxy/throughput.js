@@ -17,7 +17,8 @@ const BODIES = {
 const SERIAL = '########'
 const TEXT = 'The test fails on an empty line, so the parser should skip it. 解析器应当跳过空行。\n'
   + 'function parse(line) {\n  if (line === "") return null\n  return JSON.parse(line)\n}\n'
-const PLAN = { pieces: Array(20).fill('word '), inputTokens: 250, cachedTokens: 0, outputTokens: 20 }
+const USAGE = { usage: true, inputTokens: 250, cachedTokens: 0, outputTokens: 20 }
+const PLAN = { ...USAGE, pieces: Array(20).fill('word ') }
 
 const APIS = {
   ...GENERATING,
@@ -38,10 +39,10 @@ function requestOf(api, bytes) {
 
 function replyTo({ path, body }) {
   const format = FORMATS.find(({ matches }) => matches(path))
-  const [request, plan] = [{ path, body, model: 'm' }, { ...PLAN, usage: true }]
+  const request = { path, body, model: 'm' }
   return body.stream
-    ? format.events(request, plan).join('')
-    : JSON.stringify(format.reply(request, plan))
+    ? format.events(request, PLAN).join('')
+    : JSON.stringify(format.reply(request, PLAN))
 }
 
 function writeScript(folder, body, fresh) {
@@ -92,8 +93,8 @@ export async function measureThroughput(start, { rounds, apis = Object.keys(APIS
     await start(config),
     await start({ ...config, store: undefined }),
   ]
-  console.log(`Requests a second (share of nginx's), and CPU time for each; ${CONNECTIONS} connections`)
-  console.log('\n| API | Body | nginx | Memory store | Default store |\n' + '| --- '.repeat(5) + '|')
+  console.log(`Requests a second (share of nginx), CPU time each; ${CONNECTIONS} connections\n`)
+  console.log('| API | Body | nginx | Memory store | Default store |\n' + '| --- '.repeat(5) + '|')
   try {
     for (const api of apis) {
       for (const [size, { bytes, fresh }] of Object.entries(BODIES)) {

@@ -83,7 +83,8 @@ test('a chunked body after Expect: 100-continue arrives whole', async (t) => {
 
 test('HEAD, 204 and 304 have no body, and pipelined requests keep their order', async (t) => {
   const { proxy } = await withServer(t, (reply, { url }) =>
-    reply.writeHead(Number(url.slice(1)), url === '/200' ? { 'content-length': 4 } : {}).end('body'))
+    reply.writeHead(Number(url.slice(1)), url === '/200' ? { 'content-length': 4 } : {})
+      .end('body'))
   const ask = (line, more = '') => `${line} HTTP/1.1\r\nHost: localhost\r\n${more}\r\n`
   const replies = await sendRaw(proxy, ask('HEAD /200') + ask('GET /204') + ask('GET /304')
     + ask('HEAD /metrics') + ask('GET /200', 'Connection: close\r\n'))

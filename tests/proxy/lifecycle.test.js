@@ -60,7 +60,8 @@ test('a request that is larger than the limit is tried', async (t) => {
 })
 
 test('a hidden limit on concurrency is learned, and every call finishes', async (t) => {
-  const { proxy } = await withProvider(t, { maxBackoffMs: 100 }, { concurrency: 3, firstByteMs: 50 })
+  const hidden = { concurrency: 3, firstByteMs: 50 }
+  const { proxy } = await withProvider(t, { maxBackoffMs: 100 }, hidden)
   const replies = await Promise.all(times(10, () => send(proxy, chat())))
   assert.deepEqual(replies.map(({ status }) => status), times(10, () => 200))
 })

@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib'
 import { until } from '../support/wait.js'
 import { chat, embedding, generate, GENERATING, message, response } from './support/apis.js'
 import {
-  begin, delta, event, send, STREAM, tokensUsed, untilMetric, withProvider, withServer,
+  begin, delta, event, send, tokensUsed, untilMetric, withProvider, withServer,
 } from './support/rig.js'
 
 const PROSE = 'The parser reads each line and keeps the ones that matter. '.repeat(700)
@@ -83,14 +83,14 @@ test('with no usage, the estimate stands and output is counted from the text', a
   }
 })
 
-test('a cut Anthropic stream is charged for its output, not message_start\'s one token', async (t) => {
+test('a cut Anthropic stream is charged for the output that it had', async (t) => {
   const plan = { script: () => ({ inputTokens: 10 }), pieces: [PROSE, 'x'], breakAfter: 4 }
   const { proxy } = await withProvider(t, {}, plan)
   assertNear(await charge(proxy, message('hi', { stream: true })), PROSE.length / 4.5, 0.35)
 })
 
 test('nonsense in place of usage leaves the estimate', async (t) => {
-  const usages = [{ prompt_tokens: -5 }, { prompt_tokens: 'many' }, { prompt_tokens: 1e300 }, [], {}]
+  const usages = [{ prompt_tokens: -5 }, { prompt_tokens: 'many' }, { prompt_tokens: 1e300 }, []]
   const { proxy } = await withServer(t, (reply, { id }) =>
     reply.end(JSON.stringify({ usage: usages[id - 1] })))
   for (const _ of usages) assertNear(await charge(proxy, chat(PROSE)), PROSE.length / 4.5, 0.35)

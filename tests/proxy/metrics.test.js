@@ -8,7 +8,8 @@ import { chat, generate } from './support/apis.js'
 import { send, withProvider, withServer } from './support/rig.js'
 
 const LABEL = String.raw`[a-z]+="(?:[^"\\\n]|\\["\\n])*"`
-const SAMPLE = new RegExp(String.raw`^(agent_rate_limit_[a-z_]+)(\{${LABEL}(,${LABEL})*\})? [\d.]+$`)
+const LABELS = String.raw`\{${LABEL}(,${LABEL})*\}`
+const SAMPLE = new RegExp(String.raw`^(agent_rate_limit_[a-z_]+)(${LABELS})? [\d.]+$`)
 
 /** Checks the exposition format, and gives the samples. */
 function samplesOf(text) {
@@ -51,7 +52,9 @@ test('odd names stay inside their labels', async (t) => {
 test('clients cannot add series without bound', async (t) => {
   const { proxy } = await withServer(t, stateLimit)
   await Promise.all(Array.from({ length: 10 }, async (_, worker) => {
-    for (let step = 0; step < 105; step++) await send(proxy, chat('', { model: `${worker}-${step}` }))
+    for (let step = 0; step < 105; step++) {
+      await send(proxy, chat('', { model: `${worker}-${step}` }))
+    }
   }))
   const samples = samplesOf(await proxy.metrics())
   assert.equal(samples.filter((line) => /_limit\{.*model="\d/.test(line)).length, 1000)
@@ -71,7 +74,8 @@ test('no key or prompt reaches the log, the ledger or a metric', async (t) => {
   assert.equal(failed.status, 502)
   await until(() => proxy.log.includes('failed'))
   const folder = join(proxy.folder, 'agent-rate-limit')
-  const ledger = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'latin1')).join()
+  const ledger = readdirSync(folder)
+    .map((name) => readFileSync(join(folder, name), 'latin1')).join()
   for (const text of [proxy.log, ledger, await proxy.metrics()]) assert.match(text, /visible/)
   assert.doesNotMatch(proxy.log + ledger + await proxy.metrics() + failed.text, /SECRET/)
 })

@@ -30,7 +30,6 @@ typedef struct exchange {
     struct event *timer; /* Ends a hold or a back-off. */
     stage stage;
     bool paused;
-    bool has_failed;
     char caller[32];
 } exchange;
 
@@ -47,10 +46,8 @@ static void destroy(void *user)
 {
     exchange *self = user;
     stop_attempt(self);
-    if (self->has_failed) {
-        arl_retry_cancel(runtime_limiter(self->all->runtime), self->caller);
-        runtime_pump(self->all->runtime);
-    }
+    arl_retry_cancel(runtime_limiter(self->all->runtime), self->caller);
+    runtime_pump(self->all->runtime);
     client_watch(self->client, NULL, NULL, NULL);
     outbound_free(&self->outbound);
     if (self->unsent) {
@@ -91,7 +88,6 @@ static void end_hold(exchange *self)
     arl_retry_action action = ARL_RETRY_PASS;
     int64_t delay_ms = 0;
     if (self->attempt.reply.failed && !self->attempt.reply.output_began) {
-        self->has_failed = true;
         action = attempt_fail(&self->attempt, &delay_ms);
     }
     if (action == ARL_RETRY_AFTER) {
