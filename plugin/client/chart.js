@@ -69,7 +69,7 @@ export function Chart({ t, pool }) {
     { className: 'arl-chart', role: 'img', 'aria-label': label },
     h(
       'svg',
-      { viewBox: `0 0 ${CHART_WIDTH} ${CHART_HEIGHT}` },
+      { viewBox: `0 0 ${CHART_WIDTH} ${CHART_HEIGHT}`, 'aria-hidden': true },
       ...drawSteps(history, toY),
       ceiling > 0 && drawCeiling(ceilingLabel, toY(ceiling)),
     ),

@@ -31,6 +31,7 @@ function ShareLegend({ t, limit }) {
 /** @param {{ t: Translate, pool: Pool, limit: Limit }} props */
 function LimitRow({ t, pool, limit }) {
   const binds = limit === pool.limits[pool.binding]
+  const hasOthersTokens = limit === pool.limits[0] && limit.others > 0
   const name = t(`measure.${limit.measure}`, { window: formatWindow(t, pool.windowMs) })
   const source = t(`source.${limit.source}`)
   const figures = `${formatCount(t, limit.used)} / ${formatCount(t, limit.limit)}`
@@ -53,7 +54,7 @@ function LimitRow({ t, pool, limit }) {
       h('span', { className: 'arl-figures' }, figures),
     ),
     limit.enforced && h(ShareBar, { limit }),
-    (binds || limit.others > 0) && h(ShareLegend, { t, limit }),
+    (binds || hasOthersTokens) && h(ShareLegend, { t, limit }),
   )
 }
 

@@ -86,7 +86,7 @@ export function WaitLine(props) {
     { className: 'arl-wait', 'data-testid': 'agent-rate-limit-wait' },
     h('span', { className: 'arl-wait-title' }, describeSubject(t, wait)),
     h(Countdown, { t, wait, receivedAtMs: reading.receivedAtMs }),
-    h('span', null, details.join(' · ')),
+    h('span', { className: 'arl-phrases' }, ...details.map((text) => h('span', null, text))),
   )
   return h(Fragment, null, announcement, line)
 }

@@ -1,0 +1,105 @@
+// Takes docs/images/panel.png and panel.zh.png. With a folder as its argument, it writes every
+// language, theme and width there instead.
+//
+// To fill the chart without a ten-minute wait, two copies of the plugin first play agents' traffic
+// on a fake clock. Real `dsh web` is then shown the snapshot that came of it.
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import FakeTimers from '@sinonjs/fake-timers'
+import { createHost, failed, sleep, STOP, text, usage, user } from '../tests/support/host.js'
+import { ROOT } from '../tests/support/paths.js'
+import { startProvider } from '../tests/support/provider.js'
+import { startWeb } from '../tests/web/browser.js'
+
+const POOL = 'bailian'
+const PLAYED_MS = 600_000
+const REFUSED_AT_MS = 200_000
+const VIEWPORTS = { wide: { width: 900, height: 680 }, narrow: { width: 390, height: 720 } }
+const PROMPTS = { 'en-US': 'Fix the flaky tests', 'zh-CN': '修复不稳定的测试' }
+
+async function runAgent(host, index, signal) {
+  const messages = [user('word '.repeat(30_000 + 3000 * index))]
+  await sleep(20_000 + index * 55_000)
+  for (let turn = 0; !signal.aborted; turn++) {
+    await host.step({ provider: POOL, sessionId: `agent-${index}`, messages, signal })
+    await sleep(2000 + 1500 * ((turn * 5 + index) % 11))
+  }
+}
+
+async function playTraffic() {
+  const scratch = await mkdtemp(join(tmpdir(), 'arl-screenshots-'))
+  const clock = FakeTimers.install({ now: 1e12, toFake: ['setTimeout', 'clearTimeout', 'Date'] })
+  let refuseAt = Date.now() + REFUSED_AT_MS
+  async function* adapter({ messages }) {
+    if (Date.now() > refuseAt) {
+      refuseAt = Infinity
+      return yield failed({ status: 429, code: 'RATE_LIMIT', message: 'Too many requests' })
+    }
+    await sleep(1000)
+    yield text('ok')
+    await sleep(4000)
+    yield* [usage(messages[0].content[0].text.length / 5, 600), STOP]
+  }
+  const config = { store: join(scratch, 'ledger.db'), adaptive: false, quiet: true }
+  const hosts = []
+  while (hosts.length < 2) hosts.push(await createHost({ config, adapter, providers: [POOL] }))
+
+  const done = new AbortController()
+  const agents = Array.from({ length: 9 }, (_, index) =>
+    runAgent(hosts[index % 4 === 1 ? 1 : 0], index, done.signal))
+  const ended = Promise.allSettled(agents)
+  await clock.tickAsync(PLAYED_MS)
+  let snapshot
+  do {
+    await clock.tickAsync(500)
+    snapshot = await hosts[0].snapshot()
+  } while (!snapshot.advice || !(snapshot.waits.at(-1).etaMs > 4000))
+
+  done.abort()
+  await clock.tickAsync(60_000)
+  await Promise.all([ended, ...hosts.map((host) => host.close())])
+  await clock.tickAsync(60_000)
+  clock.uninstall()
+  await rm(scratch, { recursive: true })
+  return snapshot
+}
+
+async function shoot(web, provider, snapshot, { path, ...options }) {
+  const prompt = PROMPTS[options.locale]
+  const never = new Promise(() => {})
+  provider.options.script = ({ hasTools }) => (hasTools ? never : { pieces: [prompt] })
+  const chat = await web.openChat({ deviceScaleFactor: 1.5, reducedMotion: 'reduce', ...options })
+  await chat.page.route('**/agent-rate-limit/snapshot', (route) => {
+    const { rpcId, payload } = route.request().postDataJSON()
+    const value = { ...snapshot, waits: [{ ...snapshot.waits.at(-1), caller: payload.sessionId }] }
+    return route.fulfill({ json: { type: 'server-response', rpcId, result: { ok: true, value } } })
+  })
+  await chat.send(prompt)
+  await chat.wait.waitFor()
+  await chat.meter.click()
+  await chat.panel.getByRole('img').waitFor()
+  await chat.page.screenshot({ path, animations: 'disabled' })
+  await chat.page.close()
+}
+
+function listShots(folder) {
+  if (!folder) {
+    return Object.entries({ 'panel.png': 'en-US', 'panel.zh.png': 'zh-CN' }).map(([name, locale]) =>
+      ({ path: join(ROOT, 'docs/images', name), locale, viewport: VIEWPORTS.wide }))
+  }
+  return Object.keys(PROMPTS).flatMap((locale) => ['light', 'dark'].flatMap((colorScheme) =>
+    Object.entries(VIEWPORTS).map(([width, viewport]) => {
+      const path = join(folder, `${locale}-${colorScheme}-${width}.png`)
+      return { path, locale, colorScheme, viewport }
+    })))
+}
+
+const snapshot = await playTraffic()
+const provider = await startProvider()
+const web = await startWeb(provider, (dsh) => dsh.linkPlugin())
+try {
+  for (const shot of listShots(process.argv[2])) await shoot(web, provider, snapshot, shot)
+} finally {
+  await Promise.all([web.close(), provider.close()])
+}

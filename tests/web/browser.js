@@ -1,0 +1,78 @@
+// Real `dsh web` in Chromium, with the plugin linked in.
+import { execFileSync } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { chromium } from 'playwright-core'
+import { createDsh } from '../support/dsh.js'
+
+const TIMEOUT_MS = 60_000
+
+/** Calls an RPC endpoint of DSH as its own client does, and gives the result. */
+export async function callRpc(url, channel, method, payload) {
+  const response = await fetch(new URL(`${channel}/${method}`, url), {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ type: 'client-request', rpcId: randomUUID(), method, payload }),
+  })
+  return response.ok ? (await response.json()).result : { ok: false, status: response.status }
+}
+
+function launchChromium() {
+  return chromium.launch({
+    executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
+    args: ['--disable-background-networking', '--disable-component-update'],
+  })
+}
+
+/** One tab on a conversation, with what it polled and what it threw. */
+async function openChat(browser, url, options) {
+  const page = await browser.newPage({ locale: 'en-US', ...options })
+  page.setDefaultTimeout(TIMEOUT_MS)
+  const chat = {
+    page,
+    polls: [],
+    errors: [],
+    meter: page.getByTestId('agent-rate-limit-meter'),
+    wait: page.getByTestId('agent-rate-limit-wait'),
+    panel: page.getByRole('dialog', { name: /^(Rate limits|限流)$/ }),
+    composer: page.locator('textarea:enabled'),
+    stop: () => page.getByRole('button', { name: /^(Stop|停止)/ }).click(),
+    async send(text) {
+      await chat.composer.fill(text)
+      await page.getByRole('button', { name: /^(Send message|发送消息)$/ }).click()
+    },
+  }
+  page.on('request', (request) => {
+    if (request.url().endsWith('/agent-rate-limit/snapshot')) chat.polls.push(request)
+  })
+  page.on('pageerror', (error) => chat.errors.push(error.message))
+  page.on('console', (message) => {
+    // The browser itself reports each HTTP error, and a page cannot prevent that.
+    const reported = message.type() === 'error' && !/^Failed to load resource/.test(message.text())
+    if (reported) chat.errors.push(message.text())
+  })
+  await page.goto(url)
+  return chat
+}
+
+/** `prepare(dsh)` sets the profile up before DSH starts. */
+export async function startWeb(provider, prepare) {
+  const dsh = await createDsh({ provider, profile: 'web', adapter: 'pi-ai' })
+  let browser
+  const close = () => Promise.all([browser?.close(), dsh.close()])
+  try {
+    await prepare(dsh)
+    const host = await dsh.web()
+    browser = await launchChromium()
+    await callRpc(host.url, '/api', 'workspace.create', { path: dsh.workspace })
+
+    const { page } = await openChat(browser, host.url)
+    const acknowledged = page.waitForResponse('**/settings.mutate')
+    await page.getByRole('button', { name: 'Continue' }).click()
+    await acknowledged
+    await page.close()
+    return { dsh, host, close, openChat: (options) => openChat(browser, host.url, options) }
+  } catch (error) {
+    await close()
+    throw error
+  }
+}
