@@ -11,10 +11,17 @@
 
 enum { ROUNDS = 9, WINDOW_MS = 100000, SMALL = 1000, OUTPUT = 10, NAME_BYTES = 32 };
 
+typedef struct request {
+    arl_route *route;
+    int64_t tokens;
+} request;
+
 typedef struct bench {
     arl_limiter *limiter;
     arl_route **routes;
     int64_t route_count;
+    request *waiters;
+    bool shares_pool; /* The routes are models of one provider. */
     int64_t size;
     int64_t now_ms;
     int64_t step_ms;
@@ -25,7 +32,7 @@ typedef struct bench {
 typedef struct workload {
     const char *name;
     void (*prepare)(bench *state);
-    void (*request)(bench *state);
+    void (*step)(bench *state);
     int64_t sizes[5];
 } workload;
 
@@ -50,11 +57,11 @@ static void set(arl_config *config, const char *key, const char *text)
     expect(arl_config_set(config, key, ARL_VALUE_SCALAR, text) == ARL_OK, "a valid config");
 }
 
-static void open_limiter(bench *state, const char *tokens, const char *window_ms, int64_t routes)
+static void open_limiter(bench *state, const char *tokens, int64_t routes)
 {
     arl_config *config = must(arl_config_new());
     set(config, "tpmLimit", tokens);
-    set(config, "windowMs", window_ms);
+    set(config, "windowMs", "100000");
     set(config, "rpmLimit", "1e9");
     set(config, "safetyFactor", "1");
     set(config, "quiet", "true");
@@ -62,9 +69,10 @@ static void open_limiter(bench *state, const char *tokens, const char *window_ms
     state->routes = must(calloc((size_t)routes, sizeof(arl_route *)));
     state->route_count = routes;
     for (int64_t i = 0; i < routes; i++) {
-        char provider[NAME_BYTES];
-        snprintf(provider, sizeof provider, "provider-%" PRId64, i);
-        state->routes[i] = must(arl_route_get(state->limiter, provider, "model"));
+        char name[NAME_BYTES];
+        snprintf(name, sizeof name, "name-%" PRId64, i);
+        const char *provider = state->shares_pool ? "provider" : name;
+        state->routes[i] = must(arl_route_get(state->limiter, provider, name));
     }
 }
 
@@ -76,22 +84,26 @@ static int64_t tick(bench *state)
     return delay_ms;
 }
 
-static arl_call *begin(bench *state, int64_t tokens)
+static arl_route *next_route(const bench *state)
 {
-    const int64_t number = state->requests++;
-    const arl_ask ask = {.conversation = (uint64_t)(number % 64) + 1,
-                         .weight = (double)tokens,
+    return state->routes[state->requests % state->route_count];
+}
+
+static arl_call *begin(bench *state, request *wanted)
+{
+    const arl_ask ask = {.conversation = (uint64_t)(state->requests++ % 64) + 1,
+                         .weight = (double)wanted->tokens,
                          .max_tokens = OUTPUT,
-                         .user = (void *)(intptr_t)tokens}; // NOLINT(performance-no-int-to-ptr)
-    arl_route *route = state->routes[number % state->route_count];
-    arl_call *call = must(arl_call_begin(state->limiter, route, &ask, state->now_ms));
+                         .user = wanted};
+    arl_call *call = must(arl_call_begin(state->limiter, wanted->route, &ask, state->now_ms));
     tick(state);
     return call;
 }
 
 static void complete(bench *state, arl_call *call)
 {
-    const arl_usage usage = {(intptr_t)arl_call_user(call), -1, -1, OUTPUT, -1};
+    const request *served = arl_call_user(call);
+    const arl_usage usage = {served->tokens, -1, -1, OUTPUT, -1};
     arl_call_on_output(state->limiter, call, state->now_ms);
     arl_call_on_usage(call, &usage);
     arl_call_end(state->limiter, call, ARL_COMPLETED, NULL, OUTPUT, state->now_ms);
@@ -102,14 +114,15 @@ static void complete(bench *state, arl_call *call)
 static void pass(bench *state)
 {
     state->now_ms += state->step_ms;
-    arl_call *call = begin(state, SMALL);
+    request wanted = {next_route(state), SMALL};
+    arl_call *call = begin(state, &wanted);
     expect(arl_call_may_go(call), "room");
     complete(state, call);
 }
 
 static void fill(bench *state, int64_t entries, int64_t pools)
 {
-    open_limiter(state, "1e15", "100000", pools);
+    open_limiter(state, "1e15", pools);
     state->step_ms = WINDOW_MS / entries;
     for (int64_t i = 0; i < entries; i++) {
         pass(state);
@@ -126,38 +139,44 @@ static void fill_pools(bench *state)
     fill(state, 10000, state->size);
 }
 
-static arl_call *ask_any_size(bench *state)
+/* Asks on the route of `waiter` until a request waits. */
+static void add_waiter(bench *state, request *waiter)
 {
-    return begin(state, random_between(&state->random, SMALL, (int64_t)20 * SMALL));
+    for (;;) {
+        waiter->tokens = random_between(&state->random, SMALL, 20 * SMALL);
+        arl_call *call = begin(state, waiter);
+        if (!arl_call_may_go(call)) {
+            return;
+        }
+        complete(state, call);
+    }
 }
 
-/* Asks until one more request waits. */
-static void add_waiter(bench *state)
+static void fill_queues(bench *state, int64_t routes)
 {
-    for (arl_call *call; arl_call_may_go(call = ask_any_size(state));) {
-        complete(state, call);
+    open_limiter(state, "100000", routes);
+    state->waiters = must(calloc((size_t)state->size, sizeof(request)));
+    for (int64_t i = 0; i < state->size; i++) {
+        state->now_ms += routes > 1;
+        state->waiters[i].route = state->routes[i % routes];
+        add_waiter(state, &state->waiters[i]);
     }
 }
 
 static void fill_queue(bench *state)
 {
-    open_limiter(state, "100000", "100000", 1);
-    for (int64_t i = 0; i < state->size; i++) {
-        add_waiter(state);
-    }
+    fill_queues(state, 1);
 }
 
 static void fill_queue_in_each_pool(bench *state)
 {
-    open_limiter(state, "100000", "100000", state->size);
-    state->route_count = 1;
-    arl_route *first = state->routes[0];
-    for (int64_t i = state->size - 1; i >= 0; i--) {
-        state->routes[0] = i > 0 ? state->routes[i] : first;
-        state->now_ms++;
-        add_waiter(state);
-    }
-    state->route_count = state->size;
+    fill_queues(state, state->size);
+}
+
+static void fill_queue_for_each_model(bench *state)
+{
+    state->shares_pool = true;
+    fill_queues(state, state->size);
 }
 
 /* A waiter's turn comes, it is served, and another takes its place. */
@@ -170,14 +189,16 @@ static void serve_waiter(bench *state)
         state->now_ms += delay_ms;
         tick(state);
     }
+    request *waiter = arl_call_user(call);
     complete(state, call);
-    add_waiter(state);
+    add_waiter(state, waiter);
 }
 
 /* Time stands still, so every waiter is young enough to be passed and none fits. */
 static void join_and_cancel(bench *state)
 {
-    arl_call *call = begin(state, (int64_t)30 * SMALL);
+    request wanted = {next_route(state), 30 * SMALL};
+    arl_call *call = begin(state, &wanted);
     expect(!arl_call_may_go(call), "a wait");
     arl_call_end(state->limiter, call, ARL_ABORTED, NULL, 0, state->now_ms);
     tick(state);
@@ -212,7 +233,7 @@ static void measure(const workload *load)
     for (size_t i = 0; i < COUNT_OF(load->sizes) && load->sizes[i] > 0; i++) {
         bench state = {.size = load->sizes[i], .random = 1};
         load->prepare(&state);
-        const double request_ns = best_ns(&state, load->request, 1000);
+        const double request_ns = best_ns(&state, load->step, 300);
         first_ns = i == 0 ? request_ns : first_ns;
         const double text_ns = best_ns(&state, report_text, 3);
         const double json_ns = best_ns(&state, report_json, 3);
@@ -221,6 +242,7 @@ static void measure(const workload *load)
                text_ns / 1000, json_ns / 1000);
         arl_limiter_free(state.limiter);
         free(state.routes);
+        free(state.waiters);
     }
 }
 
@@ -251,7 +273,8 @@ int main(void)
         {"waiters: one is served", fill_queue, serve_waiter, {10, 100, 1000, 10000}},
         {"waiters: one joins and cancels", fill_queue, join_and_cancel, {10, 100, 1000, 10000}},
         {"pools", fill_pools, pass, {1, 10, 100, 1000}},
-        {"pools, each with a waiter", fill_queue_in_each_pool, join_and_cancel, {1, 10, 100, 1000}},
+        {"pools, each with a waiter", fill_queue_in_each_pool, serve_waiter, {1, 10, 100, 1000}},
+        {"models, each with a waiter", fill_queue_for_each_model, serve_waiter, {1, 10, 100, 300}},
     };
     puts("| C API, by number of              |   Size | Per request | Growth |      Status "
          "|        JSON |\n"

@@ -4,7 +4,8 @@ import FakeTimers from '@sinonjs/fake-timers'
 import { createUserMessage } from '@deepseek-ai/dsh-llm'
 import { STOP, createHost, text, usage, user } from '../tests/support/host.js'
 
-const ROUNDS = 11
+// Many short rounds, so that some run with no other process cutting in.
+const ROUNDS = 60
 const WINDOW_MS = 100_000
 const ROOMY = { tpmLimit: 1e15, rpmLimit: 1e9, windowMs: WINDOW_MS, quiet: true }
 const SENTENCE = 'The quota is shared by all 32 agents, so each waits its turn. '
@@ -56,12 +57,12 @@ const CASES = [
   { name: 'request: 200 messages', request: () => conversation(times(200, () => message(400))) },
   {
     name: 'chunk: 5,000 in a stream',
-    calls: 4,
+    calls: 1,
     units: 5000,
     adapter: () => [...times(5000, () => text('word ')), usage(1000, 5000), STOP],
   },
   { name: '1M tokens: a step', request: () => conversation(times(2500, () => message(400))) },
-  { name: '1M tokens: all new', calls: 3, request: () => unseen(times(2500, () => message(400))) },
+  { name: '1M tokens: all new', calls: 1, request: () => unseen(times(2500, () => message(400))) },
   { name: '50 MB of images: all new', request: () => unseen(times(100, () => image(500_000))) },
   ...[10, 1000, 100_000].map((entries) => ({
     name: `entries: ${entries.toLocaleString('en')}`,
@@ -116,7 +117,7 @@ async function queueOf(host, waiters, clock) {
 }
 
 async function measure({
-  calls = 200, units = 1, stepMs = 10, warmUp = 0, waiters = 0, adapter = answer, providers,
+  calls = 50, units = 1, stepMs = 10, warmUp = 0, waiters = 0, adapter = answer, providers,
   request = () => () => short,
 }) {
   const clock = FakeTimers.install({ toFake: ['setTimeout', 'clearTimeout'] })
