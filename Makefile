@@ -11,10 +11,10 @@ NODE_TEST := node --test --test-concurrency=$(JOBS) --test-timeout=240000 --test
 AREAS := $(sort $(patsubst tests/%/,%,$(dir $(wildcard tests/*/*.test.js))))
 C_FILES := $(shell find include src man tests bench -name '*.[ch]' 2>/dev/null)
 
-# Usage: $(call build,FOLDER,CMAKE OPTIONS)
+# Usage: $(call build,FOLDER,CMAKE OPTIONS,BUILD OPTIONS)
 define build
 	@cmake -S . -B build/$(1) --log-level=WARNING $(2) >/dev/null
-	@MAKEFLAGS=-s cmake --build build/$(1) -j $(JOBS)
+	@MAKEFLAGS=-s cmake --build build/$(1) -j $(JOBS) $(3)
 endef
 
 # The steps use every core themselves, and share the set-up.
@@ -56,7 +56,7 @@ bench: release
 
 test:
 	$(SETUP) js oldest-node native wasm lint test
-	@$(MAKE) --keep-going check-wasm test-c test-js lint
+	@$(MAKE) --keep-going check-wasm test-c test-fuzz test-js lint
 
 test-c: sanitize
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure --no-tests=error
@@ -64,6 +64,22 @@ test-c: sanitize
 test-js: sanitize
 	$(SETUP) js oldest-node test
 	$(NODE_TEST) 'tests/*/*.test.js'
+
+.PHONY: fuzzers fuzz test-fuzz
+FUZZERS := build/fuzz/tests/fuzz
+FUZZ_SECONDS ?= 120
+fuzzers:
+	$(SETUP) native test
+	$(call build,fuzz,-DCMAKE_C_COMPILER=clang-14 -DCMAKE_C_FLAGS='-O1 -fsanitize=fuzzer-no-link' \
+	  -DCMAKE_BUILD_TYPE=Debug -DBUILD_TESTING=ON -DARL_SANITIZE=ON -DARL_FUZZ=ON,--target fuzzers)
+
+# FUZZ_SECONDS for each parser, carrying on from what earlier runs found.
+fuzz: fuzzers
+	@tests/fuzz/run.sh $(FUZZERS) build/fuzz/corpus -max_total_time=$(FUZZ_SECONDS) -max_len=16384
+
+test-fuzz: fuzzers
+	@rm -rf build/fuzz/short
+	@tests/fuzz/run.sh $(FUZZERS) build/fuzz/short -seed=1 -runs=4000 -max_len=512
 
 # These areas run the native program.
 test-cli test-proxy test-sharing test-sim: sanitize
@@ -94,4 +110,4 @@ format:
 	node_modules/.bin/eslint --fix .
 
 clean:
-	rm -rf build/release build/sanitize build/wasm
+	rm -rf build/fuzz build/release build/sanitize build/wasm
