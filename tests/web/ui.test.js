@@ -107,7 +107,7 @@ test('the gauge is quiet while there is room, and works by keyboard', async () =
   await panel.waitFor({ state: 'hidden' })
 })
 
-test('the command prints the status, and with `json` the snapshot that the panel gets', async () => {
+test('the command prints the status, and with `json` the panel’s snapshot', async () => {
   await begin('commanded', TIGHT)
   provider.options.script = () => ({ inputTokens: 7000, outputTokens: 300 })
   await chat.send('hello')
