@@ -9,6 +9,13 @@ static int64_t room_under(int64_t limit, int64_t used)
     return used > 0 ? limit - used : ARL_UNLIMITED;
 }
 
+int64_t arl_gate_room(const arl_load *load, arl_measure measure, int64_t limit)
+{
+    const int64_t room = room_under(limit, load->used.of[measure]);
+    /* Some providers charge everything at the end, and refuse once that sum is full. */
+    return measure == ARL_TOKENS && load->finished >= limit ? arl_min(room, 0) : room;
+}
+
 static void narrow(arl_gate *gate, arl_measure measure, int64_t room, arl_source source,
                    bool on_lane)
 {
@@ -24,17 +31,14 @@ static void apply_bound(const arl_limiter *limiter, const arl_lane *lane, arl_me
     if (bound.limit == ARL_UNLIMITED) {
         return;
     }
-    int64_t room = room_under(bound.limit, bound.load->used.of[measure]);
+    int64_t room = arl_gate_room(bound.load, measure, bound.limit);
     if (limiter->ledger.is_down) {
         const int64_t share = bound.limit / limiter->ledger.share;
         room = arl_min(room, room_under(share, bound.load->own.of[measure]));
     }
-    /* Some providers charge everything at the end, and refuse once that sum is full. One that is
-     * known to gets a margin, for a stream that ends while this request is on its way. */
+    /* A stream may end while this request is on its way. */
     if (measure == ARL_TOKENS && lane->lessons.charges_at_end) {
         room = arl_min(room, room_under(bound.limit, bound.load->finished));
-    } else if (measure == ARL_TOKENS && bound.load->finished >= bound.limit) {
-        room = arl_min(room, 0);
     }
     narrow(gate, measure, room, bound.source, bound.load == &lane->load);
 }

@@ -99,19 +99,24 @@ static void take_spare(pass *self, arl_lane *lane, const arl_amounts *need)
     }
 }
 
+/* The room that the rival's own process sees, whose limits may be lower than these. */
+static arl_amounts room_for_rival(const arl_pool *pool, const arl_rival *rival,
+                                  const arl_gate *gate)
+{
+    arl_amounts room;
+    for (arl_measure measure = 0; measure < ARL_MEASURES; measure++) {
+        room.of[measure] = arl_min(gate->room.of[measure],
+                                   arl_gate_room(&pool->load, measure, rival->limits.of[measure]));
+    }
+    return room;
+}
+
 static void consider_rival(pass *self, arl_rival *rival, const arl_gate *gate)
 {
     const int64_t now_ms = self->limiter->now_ms;
     arl_lane *lane = rival->waiter.lane;
     const arl_amounts need = arl_queue_need(&rival->waiter);
-    arl_amounts room = gate->room;
-    for (int measure = 0; measure < ARL_MEASURES; measure++) {
-        const int64_t used = self->pool->load.used.of[measure];
-        const int64_t limit = rival->limits.of[measure];
-        room.of[measure] = arl_min(room.of[measure], limit - used);
-        room.of[measure] =
-            used > 0 ? room.of[measure] : arl_max(room.of[measure], need.of[measure]);
-    }
+    const arl_amounts room = room_for_rival(self->pool, rival, gate);
     if (arl_gate_shortfall(&room, &need) < ARL_MEASURES || !is_spare(self, lane, &need)) {
         rival->fits_since_ms = 0;
         if (arl_queue_is_overdue(&rival->waiter, now_ms)) {

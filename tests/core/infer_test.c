@@ -1,0 +1,193 @@
+#include "limiter_fixture.h"
+
+static const char bare[] = "Too many requests";
+
+/* Spends at no more than the even rate of a 60,000 limit. */
+static void spend_evenly(host *self, int64_t thousands)
+{
+    for (int64_t i = 0; i < thousands; i++) {
+        spend(self, 1000);
+        run_until(self, self->now_ms + 1000);
+    }
+}
+
+static void refuse_next(host *self, const char *text)
+{
+    arl_call *call = ask(self, 1000);
+    goes_at(self, call);
+    refuse(self, call, text);
+}
+
+/* Keeps a request waiting all the time, and serves each. */
+static void press_until(host *self, int64_t until_ms)
+{
+    while (self->now_ms < until_ms) {
+        arl_call *call = ask(self, 870);
+        goes_at(self, call);
+        complete(self, call, 1000, 0);
+    }
+}
+
+TEST(one_probe_follows_a_cool_down)
+{
+    host h = host_with("", 1);
+    arl_call *refused[] = {ask(&h, 1), ask(&h, 1)};
+    refuse(&h, refused[0], "The engine is currently overloaded");
+    h.now_ms = 500;
+    refuse(&h, refused[1], "The engine is currently overloaded");
+    arl_call *probe = ask(&h, 1);
+    arl_call *second = ask(&h, 1);
+    assert_int_equal(goes_at(&h, probe), 2000);
+    assert_int_equal(goes_at(&h, second), 7000);
+    assert_null(strstr(status_of(&h), "learned"));
+    arl_limiter_free(h.limiter);
+}
+
+TEST(a_429_ahead_of_the_even_rate_only_turns_pacing_on)
+{
+    host h = host_with("tpmLimit=60000", 1);
+    spend(&h, 20000);
+    refuse_next(&h, bare);
+    assert_holds(status_of(&h), "m is paced (learned)");
+    assert_null(strstr(status_of(&h), "tokens of m"));
+    assert_int_equal(goes_at(&h, ask(&h, 1)), 12500);
+    arl_limiter_free(h.limiter);
+}
+
+TEST(a_429_within_the_even_rate_lowers_the_limit_until_it_recovers)
+{
+    host h = host_with("tpmLimit=60000", 1);
+    spend_evenly(&h, 30);
+    refuse_next(&h, bare);
+    assert_holds(status_of(&h), "30,000 of 29,400 (learned)");
+    press_until(&h, 5 * 60000L);
+    assert_null(strstr(status_of(&h), "learned"));
+    arl_limiter_free(h.limiter);
+}
+
+TEST(one_event_leaves_a_quarter_and_an_unused_lesson_lapses)
+{
+    host h = host_with("tpmLimit=60000", 1);
+    spend_evenly(&h, 10);
+    refuse_next(&h, bare);
+    h.now_ms += 599999;
+    assert_holds(status_of(&h), "of 15,000 (learned)");
+    h.now_ms += 1;
+    assert_null(strstr(status_of(&h), "learned"));
+    arl_limiter_free(h.limiter);
+}
+
+TEST(a_lone_429_on_a_nearly_empty_window_teaches_nothing)
+{
+    host h = host_with("tpmLimit=60000", 1);
+    ask(&h, 1000);
+    refuse_next(&h, bare);
+    press_until(&h, 2000);
+    assert_null(strstr(status_of(&h), "learned"));
+    arl_limiter_free(h.limiter);
+}
+
+TEST(bare_429s_beside_other_streams_mean_concurrency_until_one_comes_alone)
+{
+    host h = host_with("", 1);
+    arl_call *calls[] = {ask(&h, 1), ask(&h, 1), ask(&h, 1), ask(&h, 1)};
+    refuse(&h, calls[3], bare);
+    refuse(&h, calls[2], bare);
+    assert_holds(status_of(&h), "concurrency of m: 2 of 2 (learned)");
+    complete(&h, calls[0], 1, 1);
+    complete(&h, calls[1], 1, 1);
+    refuse_next(&h, bare);
+    assert_null(strstr(status_of(&h), "concurrency of m"));
+    arl_limiter_free(h.limiter);
+}
+
+TEST(the_same_count_of_streams_refused_twice_means_concurrency_on_a_full_window_too)
+{
+    host h = host_with("tpmLimit=60000", 1);
+    for (int i = 0; i < 3; i++) {
+        arl_call_on_output(h.limiter, ask(&h, 5000), 0);
+    }
+    refuse_next(&h, bare);
+    refuse_next(&h, bare);
+    assert_holds(status_of(&h), "concurrency of m: 3 of 3 (learned)");
+    assert_null(strstr(status_of(&h), "paced"));
+    assert_null(strstr(status_of(&h), "tokens of m"));
+    arl_limiter_free(h.limiter);
+}
+
+TEST(a_named_request_limit_is_first_taken_to_be_sliced)
+{
+    host h = host_with("", 1);
+    for (int i = 0; i < 5; i++) {
+        spend(&h, 1);
+    }
+    refuse_next(&h, "Rate limit reached: requests per minute");
+    assert_holds(status_of(&h), "m is paced (learned)");
+    assert_null(strstr(status_of(&h), "requests of m"));
+    refuse_next(&h, "Rate limit reached: requests per minute");
+    assert_holds(status_of(&h), "of 5 (learned)");
+    arl_limiter_free(h.limiter);
+}
+
+TEST(a_stated_limit_replaces_a_default_but_not_a_setting)
+{
+    const char *const configs[] = {"", "tpmLimit=1200000"};
+    for (size_t i = 0; i < 2; i++) {
+        host h = host_with(configs[i], 1);
+        arl_call *call = ask(&h, 1);
+        send_headers(&h, call, 200, "x-ratelimit-limit-tokens: 5000000\n");
+        complete(&h, call, 3000000, 0);
+        assert_int_equal(arl_call_may_go(ask(&h, 1000)), i == 0);
+        assert_int_equal(arl_call_may_go(ask_route(&h, "p", "other", (arl_ask){.weight = 1})),
+                         i == 0);
+        arl_limiter_free(h.limiter);
+    }
+}
+
+TEST(a_remainder_holds_until_its_reset)
+{
+    host h = host_with("", 1);
+    arl_call *call = ask(&h, 1);
+    send_headers(&h, call, 200,
+                 "x-ratelimit-remaining-requests: 1\nx-ratelimit-reset-requests: 7s\n");
+    complete(&h, call, 1, 1);
+    assert_true(arl_call_may_go(ask(&h, 1)));
+    assert_int_equal(goes_at(&h, ask(&h, 1)), 7000);
+    arl_limiter_free(h.limiter);
+}
+
+TEST(reset_and_adaptive_off_leave_nothing_learned)
+{
+    for (int is_reset = 0; is_reset < 2; is_reset++) {
+        host h = host_with("tpmLimit=60000", 1);
+        spend_evenly(&h, 30);
+        refuse_next(&h, bare);
+        arl_call *waiter = ask(&h, 1000);
+        if (is_reset) {
+            arl_limiter_reset(h.limiter, h.now_ms);
+        } else {
+            arl_limiter_configure(h.limiter, config_of("tpmLimit=60000 adaptive=false"), h.now_ms);
+        }
+        assert_int_equal(goes_at(&h, waiter), 30000);
+        arl_limiter_free(h.limiter);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_probe_follows_a_cool_down),
+        cmocka_unit_test(a_429_ahead_of_the_even_rate_only_turns_pacing_on),
+        cmocka_unit_test(a_429_within_the_even_rate_lowers_the_limit_until_it_recovers),
+        cmocka_unit_test(one_event_leaves_a_quarter_and_an_unused_lesson_lapses),
+        cmocka_unit_test(a_lone_429_on_a_nearly_empty_window_teaches_nothing),
+        cmocka_unit_test(bare_429s_beside_other_streams_mean_concurrency_until_one_comes_alone),
+        cmocka_unit_test(
+            the_same_count_of_streams_refused_twice_means_concurrency_on_a_full_window_too),
+        cmocka_unit_test(a_named_request_limit_is_first_taken_to_be_sliced),
+        cmocka_unit_test(a_stated_limit_replaces_a_default_but_not_a_setting),
+        cmocka_unit_test(a_remainder_holds_until_its_reset),
+        cmocka_unit_test(reset_and_adaptive_off_leave_nothing_learned),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,226 @@
+#include "limiter_fixture.h"
+
+#define SHARED "store=/ledger.db "
+
+enum { MOST_RECORDS = 4096 };
+
+/* A store in memory, for hosts 0 to 2. */
+typedef struct store {
+    char *records[MOST_RECORDS];
+    int64_t dates_ms[MOST_RECORDS];
+    int64_t first;
+    int64_t count;
+    int64_t cursors[3];
+    int64_t exchanges;
+} store;
+
+static void store_free(store *self)
+{
+    for (int64_t i = 0; i < self->count; i++) {
+        free(self->records[i]);
+    }
+}
+
+static void append(store *self, const char *record, int64_t now_ms)
+{
+    assert_true(self->count < MOST_RECORDS);
+    const size_t size = strlen(record) + 1;
+    self->records[self->count] = memcpy(malloc(size), record, size);
+    self->dates_ms[self->count++] = now_ms;
+}
+
+static int64_t sync_host(store *self, host *hosts, size_t index)
+{
+    host *h = &hosts[index];
+    arl_outbox outbox;
+    int64_t delay_ms = pump(h);
+    for (; arl_ledger_take(h->limiter, &outbox, h->now_ms); delay_ms = pump(h)) {
+        self->exchanges++;
+        if (outbox.length > 0) {
+            append(self, outbox.record, h->now_ms);
+        }
+        self->first = outbox.trim_before > self->first ? outbox.trim_before - 1 : self->first;
+        int64_t *at = &self->cursors[index];
+        for (*at = *at > self->first ? *at : self->first; *at < self->count; ++*at) {
+            arl_ledger_apply(h->limiter, self->records[*at], strlen(self->records[*at]), *at + 1,
+                             h->now_ms - self->dates_ms[*at], h->now_ms);
+        }
+        arl_ledger_done(h->limiter, h->now_ms);
+    }
+    return delay_ms;
+}
+
+static arl_call *ask_shared(store *self, host *hosts, size_t index, double weight)
+{
+    arl_call *call = ask(&hosts[index], weight);
+    sync_host(self, hosts, index);
+    return call;
+}
+
+static int64_t shared_goes_at(store *self, host *hosts, size_t index, const arl_call *call)
+{
+    for (int64_t delay_ms = sync_host(self, hosts, index); !arl_call_may_go(call);
+         delay_ms = sync_host(self, hosts, index)) {
+        assert_true(delay_ms > 0);
+        hosts[index].now_ms += delay_ms;
+    }
+    return hosts[index].now_ms;
+}
+
+static void finish(store *self, host *hosts, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        arl_limiter_free(hosts[i].limiter);
+    }
+    store_free(self);
+}
+
+TEST(of_two_claims_the_earlier_in_the_ledger_goes)
+{
+    store s = {0};
+    host h[] = {host_with(SHARED "tpmLimit=1000", 1), host_with(SHARED "tpmLimit=1000", 2)};
+    arl_call *calls[] = {ask(&h[0], 600), ask(&h[1], 600)};
+    sync_host(&s, h, 1);
+    assert_int_equal(s.exchanges, 1);
+    sync_host(&s, h, 0);
+    assert_true(arl_call_may_go(calls[1]));
+    assert_false(arl_call_may_go(calls[0]));
+    assert_string_equal(s.records[0],
+                        "arl 1 2 1 30000 150000\nlane =p =m 1000 60000\nuse 1 690 0 1 0 - - 0\n");
+    assert_holds(s.records[2], "drop 1\n");
+    finish(&s, h, 2);
+}
+
+TEST(an_idle_process_asks_for_no_exchange)
+{
+    store s = {0};
+    host h[] = {host_with(SHARED, 1)};
+    assert_int_equal(sync_host(&s, h, 0), -1);
+    complete(&h[0], ask_shared(&s, h, 0, 1), 1, 1);
+    assert_int_equal(sync_host(&s, h, 0), -1);
+    assert_int_equal(s.exchanges, 2);
+    finish(&s, h, 1);
+}
+
+TEST(a_silent_process_loses_its_slot_and_one_that_renews_keeps_it)
+{
+    store s = {0};
+    host h[] = {host_with(SHARED "maxConcurrent=1", 1), host_with(SHARED "maxConcurrent=1", 2)};
+    ask(&h[0], 1);
+    for (int renewal = 0; renewal <= 4; renewal++) {
+        h[0].now_ms = 10000L * renewal;
+        assert_int_equal(sync_host(&s, h, 0), 10000);
+    }
+    h[1].now_ms = 40000;
+    assert_int_equal(shared_goes_at(&s, h, 1, ask(&h[1], 1)), 70000);
+    finish(&s, h, 2);
+}
+
+TEST(a_newcomer_inherits_a_lesson_that_outlived_a_trim)
+{
+    store s = {0};
+    host h[] = {host_with(SHARED, 1), host_with(SHARED, 2), host_with(SHARED, 3)};
+    arl_call *call = ask_shared(&s, h, 0, 1);
+    send_headers(&h[0], call, 200, "x-ratelimit-limit-tokens: 7000\n");
+    complete(&h[0], call, 1, 1);
+    sync_host(&s, h, 0);
+    for (; h[1].now_ms < 900000; h[1].now_ms += 10000) {
+        complete(&h[1], ask_shared(&s, h, 1, 1), 1, 1);
+        sync_host(&s, h, 1);
+    }
+    assert_in_range(s.count - s.first, 30, 45);
+    h[2].now_ms = h[1].now_ms;
+    ask_shared(&s, h, 2, 1);
+    assert_holds(status_of(&h[2]), "of 7,000 (stated by the provider)");
+    finish(&s, h, 3);
+}
+
+TEST(a_cool_down_and_a_reset_reach_other_processes)
+{
+    store s = {0};
+    host h[] = {host_with(SHARED, 1), host_with(SHARED, 2)};
+    refuse(&h[0], ask_shared(&s, h, 0, 1), "Rate limit reached. Try again in 40 seconds.");
+    sync_host(&s, h, 0);
+    arl_call *waiter = ask_shared(&s, h, 1, 1);
+    assert_holds(status_of(&h[1]), "cooling down for 40s");
+    h[0].now_ms = h[1].now_ms = 5000;
+    arl_limiter_reset(h[0].limiter, 5000);
+    sync_host(&s, h, 0);
+    assert_int_equal(shared_goes_at(&s, h, 1, waiter), 5000);
+    finish(&s, h, 2);
+}
+
+TEST(a_silent_store_leaves_a_share_and_hears_of_it_later)
+{
+    store s = {0};
+    host h[] = {host_with(SHARED "rpmLimit=10", 1), host_with(SHARED "rpmLimit=10", 2)};
+    ask_shared(&s, h, 1, 1);
+    ask_shared(&s, h, 0, 1);
+    arl_call *call = ask(&h[0], 1);
+    arl_outbox lost;
+    assert_true(arl_ledger_take(h[0].limiter, &lost, 0));
+    assert_int_equal(goes_at(&h[0], call), 1600);
+    for (int i = 3; i <= 6; i++) {
+        assert_int_equal(arl_call_may_go(ask(&h[0], 1)), i <= 5);
+    }
+    arl_ledger_failed(h[0].limiter, "timed out", 1600);
+    h[0].now_ms = h[1].now_ms = 2600;
+    sync_host(&s, h, 0);
+    assert_string_equal(h[0].log, "Warning: cannot share the quota through /ledger.db: it does not "
+                                  "answer (timed out). Until it is back, this process counts alone "
+                                  "and uses 1/2 of each limit.\n");
+    arl_ledger_refresh(h[1].limiter);
+    sync_host(&s, h, 1);
+    assert_holds(status_of(&h[1]), "requests: 7 of 10 (configured), 6 by others");
+    finish(&s, h, 2);
+}
+
+TEST(facts_of_version_1_are_read_and_newer_ones_skipped_with_one_warning)
+{
+    store s = {0};
+    host h[] = {host_with(SHARED, 1)};
+    append(&s, "arl 2 7 1 30000 150000\nlane =p =m - 60000\nuse 1 500 0 0 0 0 0 0\n", 0);
+    append(&s,
+           "arl 1 8 1 30000 150000\nlane =p =m%20x - 60000\nnovel 1\nuse 1 40 2 1 9 5 0 0 more\n"
+           "learned 0 0 0 0 0 0 0 0 0 0 0 0 0 0 3 0 0 0 0 4 0 0 0 0 0 0 0 - -120000\n",
+           0);
+    ask_shared(&s, h, 0, 0);
+    assert_int_equal(tokens_in(&h[0]), 43 + 2);
+    assert_holds(status_of(&h[0]), "concurrency of m x: 0 of 3 (learned)");
+    assert_holds(h[0].log, "newer or unknown format");
+    assert_ptr_equal(strchr(h[0].log, '\n'), strrchr(h[0].log, '\n'));
+    finish(&s, h, 1);
+}
+
+TEST(a_request_to_a_proxy_on_the_ledger_is_left_to_it)
+{
+    store s = {0};
+    host h[] = {host_with(SHARED "maxConcurrent=1", 1), host_with(SHARED "maxConcurrent=1", 2)};
+    arl_ledger_announce_proxy(h[1].limiter, "http://127.0.0.1:8787", 0);
+    sync_host(&s, h, 1);
+    arl_call *outer = ask_shared(&s, h, 0, 100);
+    arl_call_on_destination(h[0].limiter, outer, "http://LOCALHOST:8787", 0);
+    sync_host(&s, h, 0);
+    assert_true(arl_call_may_go(ask_shared(&s, h, 1, 100)));
+    arl_call *elsewhere = ask_shared(&s, h, 0, 100);
+    assert_true(arl_call_may_go(elsewhere));
+    assert_int_equal(tokens_in(&h[0]), 0);
+    arl_call_on_destination(h[0].limiter, elsewhere, "http://127.0.0.1:8788", 0);
+    assert_int_equal(tokens_in(&h[0]), 116);
+    finish(&s, h, 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(of_two_claims_the_earlier_in_the_ledger_goes),
+        cmocka_unit_test(an_idle_process_asks_for_no_exchange),
+        cmocka_unit_test(a_silent_process_loses_its_slot_and_one_that_renews_keeps_it),
+        cmocka_unit_test(a_newcomer_inherits_a_lesson_that_outlived_a_trim),
+        cmocka_unit_test(a_cool_down_and_a_reset_reach_other_processes),
+        cmocka_unit_test(a_silent_store_leaves_a_share_and_hears_of_it_later),
+        cmocka_unit_test(facts_of_version_1_are_read_and_newer_ones_skipped_with_one_warning),
+        cmocka_unit_test(a_request_to_a_proxy_on_the_ledger_is_left_to_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
