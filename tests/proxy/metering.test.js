@@ -176,6 +176,15 @@ test('a conversation is estimated from its last reported input, until it is edit
   assert.ok(await claim(message([PROSE, 'edited', 'one', 'no', 'two', 'a', 'b'])) < 20_000)
 })
 
+test('usage for images and stored input does not change the estimate for text', async (t) => {
+  const claim = await withClaims(t)
+  const wanted = await claim(response(PROSE, { max_output_tokens: 1 }))
+  const images = Array(20).fill({ type: 'input_image', image_url: 'data:image/png;base64,AAAA' })
+  await claim(response([images]), { input_tokens: 10_000 })
+  await claim(response(PROSE, { previous_response_id: 'r' }), { input_tokens: 25_000 })
+  assertNear(await claim(response(PROSE, { max_output_tokens: 1 })), wanted, 0.001)
+})
+
 test('the cap on output is read from each API', async (t) => {
   const claim = await withClaims(t, { reserveMaxTokens: true })
   const requests = [

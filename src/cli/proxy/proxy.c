@@ -110,6 +110,7 @@ static void after_quiet(evutil_socket_t socket, short what, void *user)
         self->on_drained = NULL;
         on_drained(self->drain_user);
     } else {
+        transfers_trim(self->work.transfers);
         process_trim();
     }
 }

@@ -269,13 +269,19 @@ transfers *transfers_new(struct event_base *base)
     return pool;
 }
 
-void transfers_free(transfers *pool)
+void transfers_trim(transfers *pool)
 {
     while (pool->spares) {
         transfer *spare = pool->spares;
         pool->spares = spare->next_spare;
         destroy(spare);
     }
+    pool->spare_count = 0;
+}
+
+void transfers_free(transfers *pool)
+{
+    transfers_trim(pool);
     transport_free(&pool->loop);
     curl_global_cleanup();
     free(pool);

@@ -39,6 +39,9 @@ typedef struct transfer_handlers {
 /* Returns NULL without memory. */
 transfers *transfers_new(struct event_base *base);
 
+/* Frees the handles and buffers that were kept for reuse. Connections stay. */
+void transfers_trim(transfers *pool);
+
 /* Every transfer must have ended or been cancelled. */
 void transfers_free(transfers *pool);
 

@@ -61,7 +61,7 @@ static void weigh_string(content_scale *scale, json_object *string)
 static void weigh_attachment(content_scale *scale, bool is_image)
 {
     scale->weight += arl_weigh_image(0, 0);
-    scale->saw_unweighable |= !is_image;
+    scale->image_weight += is_image ? arl_weigh_image(0, 0) : 0;
     mix(scale, 1);
 }
 

@@ -21,7 +21,7 @@ typedef struct content_scale {
     content_memo *memo;
     double weight;
     uint64_t fingerprint; /* Of the text so far, whichever blocks or markers wrap it. */
-    bool saw_unweighable; /* A file, a sound or a video. */
+    double image_weight;  /* The part of `weight` that is a guess at images. */
 } content_scale;
 
 void content_mark(content_scale *scale, json_span text);

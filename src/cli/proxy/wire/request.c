@@ -50,6 +50,7 @@ static void weigh_messages(request_history *history, content_scale *scale, json_
     const bool is_list = json_object_is_type(list, json_type_array);
     const size_t count = is_list ? json_count(list) : 1;
     struct request_trace *last = NULL;
+    double kept_images = 0;
     for (size_t i = 0; i < count; i++) {
         json_object *message = is_list ? json_item(list, i) : list;
         content_weigh_message(scale, message);
@@ -65,9 +66,12 @@ static void weigh_messages(request_history *history, content_scale *scale, json_
         if (last && last->conversation == ask->conversation && last->messages == i + 1 &&
             last->fingerprint == scale->fingerprint) {
             ask->kept_weight = scale->weight;
+            kept_images = scale->image_weight;
         }
     }
-    if (last) {
+    /* Providers differ sixfold on an image, which would spoil the scale learned for text. */
+    ask->opaque |= 5 * (scale->image_weight - kept_images) > scale->weight - ask->kept_weight;
+    if (last && !ask->opaque) {
         *last = (struct request_trace){ask->conversation, scale->fingerprint, count};
     }
 }
@@ -84,11 +88,10 @@ static void weigh(request_history *history, const json_outline *outline, json_sp
             content_weigh_structure(&scale, schema);
         }
     }
+    ask->opaque = first_member(outline->root, STORED_INPUT_KEYS) != NULL;
     weigh_messages(history, &scale, first_member(outline->root, LIST_KEYS), ask);
     ask->weight = scale.weight;
     ask->max_tokens = output_cap(outline->root);
-    /* Input that the proxy cannot see would teach the estimator a wrong scale. */
-    ask->side_call = scale.saw_unweighable || first_member(outline->root, STORED_INPUT_KEYS);
 }
 
 static void add_model(arl_text *model, json_span name)
@@ -120,7 +123,7 @@ json_verdict request_read(request_history *history, dialect api, const char *tar
         weigh(history, &outline, name, ask);
     } else {
         ask->weight = (double)body.length / BYTES_PER_TOKEN;
-        ask->side_call = true;
+        ask->opaque = true;
     }
     if (!dialect_has_output(api)) {
         ask->max_tokens = 1; /* The least that can be said: 0 would mean no cap. */
