@@ -4,18 +4,13 @@
 #include "outbox.h"
 #include "window.h"
 
-static int64_t place_at(const arl_link *link)
-{
-    return ARL_ITEM(link, arl_waiter, in_queue)->place_ms;
-}
-
 /* A newcomer belongs at the back and a retry near the front, so look from both ends. */
 static void insert_by_place(arl_link *queue, arl_waiter *waiter)
 {
     arl_link *back = queue->previous;
     arl_link *front = queue->next;
-    while (back != queue && place_at(back) > waiter->place_ms) {
-        if (place_at(front) > waiter->place_ms) {
+    while (back != queue && arl_queue_place_ms(back) > waiter->place_ms) {
+        if (arl_queue_place_ms(front) > waiter->place_ms) {
             back = front->previous;
             break;
         }

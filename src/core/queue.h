@@ -4,6 +4,11 @@
 
 #include "state.h"
 
+static inline int64_t arl_queue_place_ms(const arl_link *link)
+{
+    return ARL_ITEM(link, arl_waiter, in_queue)->place_ms;
+}
+
 /* Needs the waiter's `lane` and `place_ms`. Leaving twice is harmless. */
 void arl_queue_join(arl_limiter *limiter, arl_waiter *waiter);
 void arl_queue_leave(arl_limiter *limiter, arl_waiter *waiter);

@@ -138,7 +138,10 @@ int arl_command(arl_limiter *limiter, const char *arguments, const char **text, 
     if (is_word(arguments, "") || is_word(arguments, "status")) {
         *text = arl_report_text(limiter, now_ms);
     } else if (is_word(arguments, "json")) {
-        *text = arl_report_json(limiter, NULL, now_ms);
+        arl_report_json(limiter, NULL, now_ms);
+        /* DSH lets a result be expanded only if it holds a newline. */
+        arl_text_add(&limiter->report, "\n");
+        *text = arl_text_string(&limiter->report);
     } else if (is_word(arguments, "reset")) {
         arl_limiter_reset(limiter, now_ms);
         *text = "Reset: what was learned is forgotten, and cool-downs have ended.";

@@ -18,6 +18,7 @@ enum {
 typedef struct pass {
     arl_limiter *limiter;
     arl_pool *pool;
+    arl_link lanes;
     arl_amounts spare; /* What later waiters may take without delaying those it is held for. */
     bool is_holding;
     bool is_eager;
@@ -198,12 +199,28 @@ static int64_t fewest_retries(const arl_lane *lane)
     return fewest;
 }
 
+/* Keeps the lanes that have waiters left to look at in the order of those waiters. */
+static void line_up(pass *self, arl_lane *lane)
+{
+    if (lane->looks_left <= 0 || lane->cursor == &lane->queue) {
+        return;
+    }
+    arl_link *before = self->lanes.previous;
+    while (before != &self->lanes &&
+           arl_queue_place_ms(ARL_ITEM(before, arl_lane, in_pass)->cursor) >
+               arl_queue_place_ms(lane->cursor)) {
+        before = before->previous;
+    }
+    arl_link_insert_after(before, &lane->in_pass);
+}
+
 static void prepare_lanes(pass *self)
 {
     int64_t lanes = 0;
     ARL_EACH (link, &self->pool->busy_lanes) {
         lanes++;
     }
+    arl_list_init(&self->lanes);
     ARL_EACH (link, &self->pool->busy_lanes) {
         arl_lane *lane = ARL_ITEM(link, arl_lane, in_busy);
         arl_lessons_lapse(self->limiter, lane);
@@ -213,21 +230,12 @@ static void prepare_lanes(pass *self)
         lane->is_holding = false;
         const bool wants_probe = arl_pause_wants_probe(lane, self->limiter->now_ms);
         lane->probe_retries = wants_probe ? fewest_retries(lane) : ARL_UNLIMITED;
+        line_up(self, lane);
     }
-}
-
-/* The oldest waiter of any lane that this pass has not looked at, or NULL. */
-static arl_waiter *next_in_line(const arl_pool *pool)
-{
-    arl_waiter *oldest = NULL;
-    ARL_EACH (link, &pool->busy_lanes) {
-        const arl_lane *lane = ARL_ITEM(link, arl_lane, in_busy);
-        if (lane->looks_left > 0 && lane->cursor != &lane->queue) {
-            arl_waiter *waiter = ARL_ITEM(lane->cursor, arl_waiter, in_queue);
-            oldest = oldest && oldest->place_ms <= waiter->place_ms ? oldest : waiter;
-        }
+    /* The next pass then finds them nearly in order, and lines them up in linear time. */
+    ARL_EACH (link, &self->lanes) {
+        arl_list_append(&self->pool->busy_lanes, &ARL_ITEM(link, arl_lane, in_pass)->in_busy);
     }
-    return oldest;
 }
 
 /* A `newcomer` is looked at however long the queue is. */
@@ -237,11 +245,12 @@ static void run_pass(arl_limiter *limiter, arl_pool *pool, arl_call *newcomer)
     pool->wake_ms = ARL_NEVER;
     arl_window_expire(limiter, pool);
     prepare_lanes(&self);
-    for (arl_waiter *waiter = next_in_line(pool); waiter; waiter = next_in_line(pool)) {
-        arl_lane *lane = waiter->lane;
-        const bool is_own = waiter->is_own;
+    while (!arl_list_is_empty(&self.lanes)) {
+        arl_lane *lane = ARL_ITEM(arl_list_pop(&self.lanes), arl_lane, in_pass);
+        arl_waiter *waiter = ARL_ITEM(lane->cursor, arl_waiter, in_queue);
         lane->cursor = lane->cursor->next;
-        lane->looks_left -= !consider(&self, waiter) && is_own;
+        lane->looks_left -= !consider(&self, waiter) && waiter->is_own;
+        line_up(&self, lane);
     }
     if (newcomer && newcomer->stage == ARL_WAITING) {
         consider(&self, &newcomer->waiter);

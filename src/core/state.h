@@ -157,6 +157,7 @@ typedef struct arl_lane {
     int64_t shared_ms;            /* When the ledger last got its lessons. */
 
     /* During a pass over the queues. */
+    arl_link in_pass;
     arl_link *cursor;
     int64_t looks_left;
     int64_t probe_retries;

@@ -123,8 +123,11 @@ static void take_out(arl_claim *claim)
 
 void arl_window_unbook(arl_limiter *limiter, arl_claim *claim)
 {
-    note_level(claim->lane->pool, limiter->now_ms);
+    arl_pool *pool = claim->lane->pool;
+    const int64_t before = pool->load.used.of[ARL_TOKENS];
+    note_level(pool, limiter->now_ms);
     take_out(claim);
+    arl_history_take_back(&pool->history, before, pool->load.used.of[ARL_TOKENS]);
     arl_pace_correct(claim->lane, -tokens_of(claim), -1);
     end_probe(claim);
 }
