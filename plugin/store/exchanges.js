@@ -7,7 +7,7 @@ export const TIMEOUT_MS = 1500
 export const PAGE_RECORDS = 256
 
 /** @param {unknown} error */
-export const messageOf = error => error instanceof Error ? error.message : String(error)
+export const messageOf = (error) => error instanceof Error ? error.message : String(error)
 
 /** The exchanges that have begun and not ended, oldest first. */
 export class Exchanges {
@@ -24,7 +24,7 @@ export class Exchanges {
 
   /** Whether the process should stay alive for them. */
   get awaited() {
-    return this.#onEmpty.length > 0 || this.open.some(outbox => outbox.awaited)
+    return this.#onEmpty.length > 0 || this.open.some((outbox) => outbox.awaited)
   }
 
   /** @param {Outbox} outbox */

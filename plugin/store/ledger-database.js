@@ -13,10 +13,10 @@ const BUSY_CODES = [5, 15]
 const DAMAGE_CODES = [1, 11, 26]
 
 /** @param {unknown} error */
-const codeOf = error => (/** @type {{ errcode?: number }} */ (error).errcode ?? 0) & 0xff
+const codeOf = (error) => (/** @type {{ errcode?: number }} */ (error).errcode ?? 0) & 0xff
 
 /** @param {unknown} error */
-export const isBusy = error => error instanceof Busy || BUSY_CODES.includes(codeOf(error))
+export const isBusy = (error) => error instanceof Busy || BUSY_CODES.includes(codeOf(error))
 
 /** @param {DatabaseSync} database */
 function prepare(database) {
@@ -152,7 +152,7 @@ export class LedgerDatabase {
   #disconnect() {
     const connections = [this.#writer, this.#keeper]
     this.#statements = this.#writer = this.#keeper = undefined
-    connections.forEach(connection => connection?.close())
+    connections.forEach((connection) => connection?.close())
   }
 
   close() {

@@ -53,7 +53,7 @@ export function checkFormat(format) {
 }
 
 /** @param {string} path */
-const stat = path => fs.statSync(path, { bigint: true, throwIfNoEntry: false })
+const stat = (path) => fs.statSync(path, { bigint: true, throwIfNoEntry: false })
 
 /**
  * SQLite would make it readable by all. The files that it adds later take this one's mode.
@@ -119,12 +119,12 @@ export class LedgerFile {
 
   /** Call it once SQLite has opened the side files. */
   noteSideFiles() {
-    this.#sideInodes = SIDE_FILES.map(suffix => stat(this.path + suffix)?.ino)
+    this.#sideInodes = SIDE_FILES.map((suffix) => stat(this.path + suffix)?.ino)
   }
 
   /** Throws unless other processes would open the same ledger. Returns the size of its log. */
   check() {
-    const sides = SIDE_FILES.map(suffix => stat(this.path + suffix))
+    const sides = SIDE_FILES.map((suffix) => stat(this.path + suffix))
     if (!this.isInPlace() || this.isEmpty()) {
       throw new Error('the file was deleted or replaced')
     }
@@ -170,7 +170,7 @@ export class LedgerFile {
     if (!empty) {
       fs.renameSync(this.path, `${this.path}.corrupt`)
     }
-    SIDE_FILES.forEach(suffix => fs.rmSync(this.path + suffix, { force: true }))
+    SIDE_FILES.forEach((suffix) => fs.rmSync(this.path + suffix, { force: true }))
     fs.renameSync(draft, this.path)
   }
 

@@ -7,8 +7,8 @@ const KEEPALIVE_MS = 30_000
 
 /** Resolves to the client's class, or to why it cannot be had. */
 export const loadClient = () => import('iovalkey').then(
-  module => module.Redis,
-  error => new Error('the optional package iovalkey is missing or broken; install it beside the'
+  (module) => module.Redis,
+  (error) => new Error('the optional package iovalkey is missing or broken; install it beside the'
     + ` plugin to use Valkey or Redis (${error.code ?? error.name})`),
 )
 
@@ -47,7 +47,7 @@ export class ValkeyConnection {
    */
   constructor(loading, address, listener) {
     this.#listener = listener
-    this.#connect(loading, address).catch(error => this.#lose(error))
+    this.#connect(loading, address).catch((error) => this.#lose(error))
   }
 
   /**
@@ -72,11 +72,11 @@ export class ValkeyConnection {
       lazyConnect: true,
       enableReadyCheck: false,
       enableOfflineQueue: false,
-      retryStrategy: null,
+      retryStrategy: () => null,
       connectTimeout: 0,
       disconnectTimeout: 0,
     })
-    client.on('error', error => this.#lose(error))
+    client.on('error', (error) => this.#lose(error))
     client.on('close', () => this.#lose('the server closed the connection'))
     await client.connect()
     client.stream.unref()
@@ -108,8 +108,8 @@ export class ValkeyConnection {
    */
   evaluate(args, onReply) {
     this.#client?.call('EVAL', args)
-      .then(reply => this.#ended || onReply(reply))
-      .catch(error => this.#lose(error))
+      .then((reply) => this.#ended || onReply(reply))
+      .catch((error) => this.#lose(error))
   }
 
   /** @param {unknown} error */

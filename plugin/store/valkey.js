@@ -58,7 +58,7 @@ export class ValkeyStore {
         this.#silentMs = 0
         this.#sendWaiting()
       },
-      lost: cause => this.#drop(cause),
+      lost: (cause) => this.#drop(cause),
     })
     this.#sendWaiting()
     this.#watch()
@@ -101,9 +101,9 @@ export class ValkeyStore {
     this.#connection?.evaluate([
       this.#script, KEYS.length, ...KEYS,
       this.#epoch, `${this.#cursorMs}-${this.#cursorSequence}`, PAGE_RECORDS,
-      Math.max(0, ...batch.map(outbox => outbox.trimBefore)),
-      ...batch.map(outbox => outbox.record).filter(Boolean),
-    ], reply => this.#receive(reply, batch.length))
+      Math.max(0, ...batch.map((outbox) => outbox.trimBefore)),
+      ...batch.map((outbox) => outbox.record).filter(Boolean),
+    ], (reply) => this.#receive(reply, batch.length))
   }
 
   /**
