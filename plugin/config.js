@@ -67,8 +67,8 @@ export function buildConfig(core, settings) {
     }
   }
   const { AGENT_RATE_LIMIT_STORE, XDG_STATE_HOME } = process.env
-  check(api.arl_config_locate_store(
-    config, core.put(0, AGENT_RATE_LIMIT_STORE), core.put(1, XDG_STATE_HOME), core.put(2, homedir())))
+  const places = [AGENT_RATE_LIMIT_STORE, XDG_STATE_HOME, homedir()]
+  check(api.arl_config_locate_store(config, ...places.map((place, slot) => core.put(slot, place))))
   return config
 }
 

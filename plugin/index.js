@@ -9,7 +9,8 @@ export { Config } from './config.js'
 
 export const name = 'agent-rate-limit'
 
-/** A reload runs `apply` again but does not import this module again. @type {WeakMap<object, Engine>} */
+// A reload runs `apply` again but does not import this module again.
+/** @type {WeakMap<object, Engine>} */
 const engines = new WeakMap()
 
 /**
@@ -40,7 +41,7 @@ export function apply(ctx, settings) {
       name,
       description: 'Show quota use, waits and the limits in force',
       input: { hint: '[json | reset]' },
-      handler: (/** @type {{ rawInput?: string }} */ { rawInput }) => engine.command(rawInput ?? ''),
+      handler: (/** @type {{ rawInput?: string }} */ call) => engine.command(call.rawInput ?? ''),
     })
   })
   servePanel(ctx, engine)

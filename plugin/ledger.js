@@ -48,13 +48,15 @@ export class Ledger {
   #sink = {
     apply: (record, position, ageMs) => this.#tell((core, limiter) => core.api.arl_ledger_apply(
       limiter, core.put(0, record), core.length, position, ageMs, Date.now())),
-    newEpoch: () => this.#tell((core, limiter) => core.api.arl_ledger_new_epoch(limiter, Date.now())),
+    newEpoch: () => this.#tell((core, limiter) =>
+      core.api.arl_ledger_new_epoch(limiter, Date.now())),
     done: () => {
       this.#tell((core, limiter) => core.api.arl_ledger_done(limiter, Date.now()))
       this.#onEnd()
     },
     failed: (cause) => {
-      this.#tell((core, limiter) => core.api.arl_ledger_failed(limiter, core.put(0, cause), Date.now()))
+      this.#tell((core, limiter) =>
+        core.api.arl_ledger_failed(limiter, core.put(0, cause), Date.now()))
       this.#onEnd()
     },
   }

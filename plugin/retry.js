@@ -12,7 +12,8 @@ const [PASS, GIVE_UP] = [-1, -2]
 /** @param {RequestError} error */
 function hostPolicyFor({ retryPolicy, failure }) {
   if (retryPolicy?.mode === 'always') return ALWAYS_RETRIES
-  return retryPolicy?.retryableCodes?.includes(failure?.code) === false ? WOULD_NOT_RETRY : MAY_RETRY
+  const isListed = retryPolicy?.retryableCodes?.includes(failure?.code) ?? true
+  return isListed ? MAY_RETRY : WOULD_NOT_RETRY
 }
 
 /** @param {RequestError} error */

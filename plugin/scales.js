@@ -50,7 +50,8 @@ export class Scales {
       /** @type {Block | undefined} */
       const block = content[i]
       if (block?.type === 'image') {
-        weight += core.api.arl_weigh_image(block.attachment?.width ?? 0, block.attachment?.height ?? 0)
+        const { width = 0, height = 0 } = block.attachment ?? {}
+        weight += core.api.arl_weigh_image(width, height)
       } else if (block?.type === 'tool-call') {
         weight += this.#framing + core.weigh(block.name) + core.weigh(block.arguments)
       } else {

@@ -6,6 +6,7 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 /** @typedef {import('./attempt.js').Attempt} Attempt */
 /** @typedef {{ origin?: unknown, method?: unknown }} WireRequest */
 /** @typedef {{ statusCode: number, headers: unknown[] | Record<string, unknown> }} WireResponse */
+/** @typedef {{ request: WireRequest, response: WireResponse }} WireEvent */
 
 /** The attempt on whose behalf an adapter is running. @type {AsyncLocalStorage<Attempt>} */
 export const current = new AsyncLocalStorage()
@@ -15,7 +16,7 @@ const attempts = new WeakMap()
 
 /** @param {unknown} message */
 function onCreate(message) {
-  const { request } = /** @type {{ request: WireRequest }} */ (message)
+  const { request } = /** @type {WireEvent} */ (message)
   const attempt = current.getStore()
   if (attempt?.isOpen && !attempt.hasOutput && request.method === 'POST') {
     attempts.set(request, attempt)
@@ -31,7 +32,7 @@ function linesOf(headers) {
 
 /** @param {unknown} message */
 function onHeaders(message) {
-  const { request, response } = /** @type {{ request: WireRequest, response: WireResponse }} */ (message)
+  const { request, response } = /** @type {WireEvent} */ (message)
   // `current` would name an earlier call here, when a socket is reused.
   attempts.get(request)?.onHeaders(response.statusCode, linesOf(response.headers))
 }

@@ -1,6 +1,7 @@
 #include "schedule.h"
 
 #include "admit.h"
+#include "bounds.h"
 #include "gate.h"
 #include "lessons.h"
 #include "notice.h"
@@ -101,13 +102,18 @@ static void take_spare(pass *self, arl_lane *lane, const arl_amounts *need)
 }
 
 /* The room that the rival's own process sees, whose limits may be lower than these. */
-static arl_amounts room_for_rival(const arl_pool *pool, const arl_rival *rival,
-                                  const arl_gate *gate)
+static arl_amounts room_for_rival(const arl_rival *rival, const arl_gate *gate,
+                                  const arl_amounts *need)
 {
+    const arl_lane *lane = rival->waiter.lane;
     arl_amounts room;
     for (arl_measure measure = 0; measure < ARL_MEASURES; measure++) {
-        room.of[measure] = arl_min(gate->room.of[measure],
-                                   arl_gate_room(&pool->load, measure, rival->limits.of[measure]));
+        const int64_t limit = rival->limits.of[measure];
+        /* An empty window takes one request of any size, but leaves only its limit to share. */
+        const int64_t most =
+            arl_max(need->of[measure], arl_min(limit, arl_bounds_in_force(lane, measure)));
+        room.of[measure] = arl_min(arl_min(gate->room.of[measure], most),
+                                   arl_gate_room(&lane->pool->load, measure, limit));
     }
     return room;
 }
@@ -117,7 +123,7 @@ static void consider_rival(pass *self, arl_rival *rival, const arl_gate *gate)
     const int64_t now_ms = self->limiter->now_ms;
     arl_lane *lane = rival->waiter.lane;
     const arl_amounts need = arl_queue_need(&rival->waiter);
-    const arl_amounts room = room_for_rival(self->pool, rival, gate);
+    const arl_amounts room = room_for_rival(rival, gate, &need);
     if (arl_gate_shortfall(&room, &need) < ARL_MEASURES || !is_spare(self, lane, &need)) {
         rival->fits_since_ms = 0;
         if (arl_queue_is_overdue(&rival->waiter, now_ms)) {
