@@ -13,7 +13,7 @@ C_FILES := $(shell find include src man tests bench -name '*.[ch]' 2>/dev/null)
 
 # Usage: $(call build,FOLDER,CMAKE OPTIONS,BUILD OPTIONS)
 define build
-	@cmake -S . -B build/$(1) --log-level=WARNING $(2) >/dev/null
+	@cmake -S . -B build/$(1) --no-warn-unused-cli $(2) >/dev/null
 	@MAKEFLAGS=-s cmake --build build/$(1) -j $(JOBS) $(3)
 endef
 

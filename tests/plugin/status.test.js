@@ -75,7 +75,7 @@ test('json gives each wait with its reason, place and time left', async (t) => {
   const { version, pools: [pool], waits, advice } = await host.snapshot()
   const wait = {
     pool: 'p', model: 'm', reason: 'requests', source: 'configured', queued: 2, waitedMs: 10_000,
-    retry: 0, maxRetries: 5,
+    retry: 0, maxRetries: 5, sideCall: false,
   }
   assert.deepEqual(waits, [
     { ...wait, caller: 'agent-1', position: 1, etaMs: 50_000 },

@@ -10,7 +10,7 @@
 // The default ledger lies under dsh.env.XDG_STATE_HOME, so turns of one `dsh` share a quota.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdir, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises'
+import { mkdir, mkdtemp, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { DSH_PACKAGE, ROOT } from './paths.js'
@@ -79,10 +79,12 @@ export async function createDsh({ provider, profile = 'headless', adapter = 'dee
   }
 
   /** Replaces the profile's patch with the adapter's rows and these. JSON is YAML. */
-  const patch = (...rows) => writeFile(
-    join(profileDir, 'cordis.patch.yml'),
-    JSON.stringify([...adapterRows(adapter, provider.url), ...rows], null, 2),
-  )
+  async function patch(...rows) {
+    const draft = join(scratch, 'patch.yml')
+    await writeFile(draft, JSON.stringify([...adapterRows(adapter, provider.url), ...rows]))
+    // Written in place, the file may be read while empty, and DSH then misses the rest.
+    await rename(draft, join(profileDir, 'cordis.patch.yml'))
+  }
 
   /** Turns on a package that is already in the profile's node_modules. */
   async function listBundle() {
