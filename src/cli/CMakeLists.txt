@@ -10,9 +10,6 @@ include_directories(. ${PROJECT_SOURCE_DIR}/src/core)
 add_library(arl_host STATIC clock.c log.c)
 target_link_libraries(arl_host PUBLIC arl_core PkgConfig::libevent_core)
 
-if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/store/CMakeLists.txt)
-  return()
-endif()
 add_subdirectory(store)
 
 add_library(arl_runtime STATIC runtime.c)

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict'
+import { join } from 'node:path'
 import { test } from 'node:test'
-import { ARL_BIN } from '../support/paths.js'
+import { createDsh } from '../support/dsh.js'
+import { ARL_BIN, DSH_PACKAGE } from '../support/paths.js'
 import { ANSWER } from '../support/provider.js'
 import { PREFIX, createSandbox, mockProvider } from './support.js'
 
@@ -64,6 +66,23 @@ test('each SDK goes through the proxy to the path that it would have asked for',
   assert.deepEqual(takePaths(), direct)
   const { pools } = JSON.parse((await box.run(['status', '--json'])).stdout)
   assert.deepEqual(pools.map(({ name, entries }) => [name, entries]), [['mine', 5]])
+})
+
+test('DSH with the plugin runs behind it on the same patch, and is counted once', async (t) => {
+  const { box, provider } = await setUp(t, { steps: 1 })
+  const dsh = await createDsh({ provider, env: box.env })
+  t.after(dsh.close)
+  await dsh.linkPlugin()
+  await dsh.configure({ maxConcurrent: 1 })
+  const options = ['--config', join(dsh.profileDir, 'cordis.patch.yml')]
+  const command = [process.execPath, join(DSH_PACKAGE, 'lib/bin.js'), '--profile', 'headless', 'hi']
+  const { code, stdout } = await box.run(
+    ['run', ...options, '--provider', 'deepseek-official', '--', ...command], { env: dsh.env })
+  assert.deepEqual([code, stdout.trim()], [0, ANSWER])
+  const { pools } = JSON.parse((await box.run(['status', '--json', ...options])).stdout)
+  const served = provider.requests.length
+  // The title's request may be cut off on its way when DSH exits.
+  assert.ok(served >= 2 && [served, served + 1].includes(pools[0].entries), JSON.stringify(pools))
 })
 
 test('a config shared with the proxy gives an upstream the same pool', async (t) => {

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config_data.h"
-
 typedef struct kept_string {
     struct kept_string *next;
     char text[];
@@ -81,9 +79,8 @@ static bool read_upstream(proxy_keys *self, const tree_node *item, proxy_upstrea
                              : strcmp(entry->key, "provider") == 0 ? &upstream->provider
                                                                    : NULL;
         if (field == NULL) {
-            config_refuse(fault, entry->line, "unknown key \"");
-            arl_text_add_masked(&fault->message, entry->key);
-            arl_text_add(&fault->message, "\" in upstreams; it takes prefix, url and provider");
+            config_refuse_key(fault, "unknown", entry);
+            arl_text_add(&fault->message, " in upstreams; it takes prefix, url and provider");
             return false;
         }
         if (!read_text(self, entry, field, fault)) {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "config.h"
-#include "config_data.h"
+#include "config_keys.h"
 #include "dsh_patch.h"
 
 static bool check_core(const settings *self, int result, const tree_node *node, config_fault *fault)
@@ -67,9 +67,8 @@ static bool set_key(settings *self, const tree_node *entry, config_fault *fault)
     option nearest;
     option_nearest(entry->key, &nearest);
     if (arl_key_find(entry->key) == ARL_KEYS && proxy_keys_include(nearest.key.name)) {
-        config_refuse(fault, entry->line, "unknown key \"");
-        arl_text_add_masked(&fault->message, entry->key);
-        arl_text_format(&fault->message, "\"; the nearest known key is {s}", nearest.key.name);
+        config_refuse_key(fault, "unknown", entry);
+        arl_text_format(&fault->message, "; the nearest known key is {s}", nearest.key.name);
         return false;
     }
     return set_limiter_key(self, entry, fault);

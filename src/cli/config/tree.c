@@ -25,6 +25,13 @@ bool config_refuse(config_fault *fault, size_t line, const char *format, ...)
     return false;
 }
 
+void config_refuse_key(config_fault *fault, const char *adjective, const tree_node *entry)
+{
+    config_refuse(fault, entry->line, "{s} key \"", adjective);
+    arl_text_add_masked(&fault->message, entry->key);
+    arl_text_add(&fault->message, "\"");
+}
+
 static bool is_among(const char *text, const char *const *choices)
 {
     while (*choices != NULL && strcmp(text, *choices) != 0) {
@@ -101,9 +108,9 @@ static bool settle_keys(builder *self, tree_node *map)
         } else if (sorted[i]->is_merged) {
             sorted[i]->key = NULL;
         } else {
-            ok = config_refuse(self->fault, sorted[i]->line, "duplicate key \"");
-            arl_text_add_masked(&self->fault->message, sorted[i]->key);
-            arl_text_format(&self->fault->message, "\"; it is also set on line {i}",
+            ok = false;
+            config_refuse_key(self->fault, "duplicate", sorted[i]);
+            arl_text_format(&self->fault->message, "; it is also set on line {i}",
                             (int64_t)sorted[winner]->line);
         }
     }

@@ -35,6 +35,9 @@ typedef struct config_fault {
 /* Takes the format of arl_text_format(), and returns false. */
 bool config_refuse(config_fault *fault, size_t line, const char *format, ...);
 
+/* Begins the message, as in: unknown key "tmp". The rest is to be appended. */
+void config_refuse_key(config_fault *fault, const char *adjective, const tree_node *entry);
+
 typedef struct tree {
     tree_node *root; /* Also the array of all nodes. */
     yaml_document_t document;
