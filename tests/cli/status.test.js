@@ -9,9 +9,9 @@ import { chat, createSandbox, mockProvider } from './support.js'
 const LIMITS = ['--tpm-limit', '1000', '--safety-factor', '1']
 
 /** Leaves 500 tokens of the pool in the default store. */
-async function spend(t, box, pool = 'acme') {
+async function spend(t, box, pool = 'acme', ...more) {
   const { url } = await mockProvider(t, { inputTokens: 480 })
-  const proxy = await box.startProxy(['--upstream', url, '--provider', pool, ...LIMITS])
+  const proxy = await box.startProxy(['--upstream', url, '--provider', pool, ...LIMITS, ...more])
   await chat(proxy.url)
   proxy.child.kill('SIGTERM')
   await proxy.ended
@@ -40,6 +40,13 @@ test('each pool gets a bar, and --json the same figures', async (t) => {
   const { pools } = JSON.parse((await box.run(['status', '--json', ...LIMITS])).stdout)
   assert.deepEqual(pools.map(({ limits: [{ used, others, limit }] }) => [used, others, limit]),
     [[500, 500, 1000], [500, 500, 1000]])
+})
+
+test('with no config of its own, it shows the limit and window of the pool\'s users', async (t) => {
+  const box = createSandbox(t)
+  await spend(t, box, 'acme', '--window-ms', '1h')
+  assert.match((await box.run(['status'])).stdout,
+    /3600s window\n {2}tokens .* 50% {2}500 \/ 1,000 \(configured\)/)
 })
 
 test('colour is for terminals, unless NO_COLOR or TERM says otherwise', async (t) => {

@@ -102,6 +102,7 @@ int command_status(const arguments *given, settings *loaded)
     if (reader == NULL) {
         return EXIT_FAILURE;
     }
+    arl_ledger_observe(runtime_limiter(reader));
     runtime_mute(reader); /* The limiter's warning is about limiting, which this does not do. */
     const display self = choose_display(given);
     bool ok;
