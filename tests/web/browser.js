@@ -23,13 +23,12 @@ function launchChromium() {
   })
 }
 
-/** One tab on a conversation, with what it polled and what it threw. */
+/** One tab on a conversation, with the errors that it reported. */
 async function openChat(browser, url, options) {
   const page = await browser.newPage({ locale: 'en-US', ...options })
   page.setDefaultTimeout(TIMEOUT_MS)
   const chat = {
     page,
-    polls: [],
     errors: [],
     meter: page.getByTestId('agent-rate-limit-meter'),
     wait: page.getByTestId('agent-rate-limit-wait'),
@@ -41,9 +40,6 @@ async function openChat(browser, url, options) {
       await page.getByRole('button', { name: /^(Send message|发送消息)$/ }).click()
     },
   }
-  page.on('request', (request) => {
-    if (request.url().endsWith('/agent-rate-limit/snapshot')) chat.polls.push(request)
-  })
   page.on('pageerror', (error) => chat.errors.push(error.message))
   page.on('console', (message) => {
     // The browser itself reports each HTTP error, and a page cannot prevent that.

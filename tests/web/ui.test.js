@@ -280,13 +280,17 @@ test('a hidden tab does not poll, even during a wait', async () => {
   const setHidden = (hidden) => chat.page.evaluate((value) => {
     Object.defineProperty(document, 'hidden', { value, configurable: true })
     document.dispatchEvent(new Event('visibilitychange'))
+    performance.clearResourceTimings()
+    return performance.now()
   }, hidden)
-  await setHidden(true)
-  const polled = chat.polls.length
+  const pollsSince = (time) => chat.page.evaluate((since) => performance
+    .getEntriesByType('resource')
+    .filter(({ name, startTime }) => name.endsWith('/snapshot') && startTime > since).length, time)
+  const hiddenAt = await setHidden(true)
   await sleep(2000)
-  assert.equal(chat.polls.length, polled)
-  await setHidden(false)
-  await until(() => chat.polls.length > polled, 'polling to resume')
+  assert.equal(await pollsSince(hiddenAt), 0)
+  const shownAt = await setHidden(false)
+  await until(() => pollsSince(shownAt), 'polling to resume')
   await stop()
 })
 
