@@ -56,7 +56,8 @@ static bool read_options(int argc, char **argv, options *chosen)
 
 static void print_heading(const options *chosen)
 {
-    printf("20 simulated minutes; the mean of %" PRIu64 " seeds.\n\n"
+    printf("20 simulated minutes; the mean of %" PRIu64
+           " seeds. A failed turn is asked again, and its wait starts anew.\n\n"
            "| Scenario                           | Strategy         |    429s | Failed turns "
            "| Quota used | Median wait | Longest wait |\n"
            "| ---------------------------------- | ---------------- | ------: | -----------: "
