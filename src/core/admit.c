@@ -81,6 +81,19 @@ void arl_admit_withdraw(arl_limiter *limiter, arl_call *call)
     }
 }
 
+/* Room beside an overdue waiter was spare when it was claimed, but another may have taken it. */
+static bool may_delay_overdue(const arl_limiter *limiter, const arl_call *call)
+{
+    const arl_lane *lane = call->claim->lane;
+    if (arl_list_is_empty(&lane->queue) ||
+        lane->load.used.of[ARL_TOKENS] <= call->level.of[ARL_TOKENS]) {
+        return false;
+    }
+    const arl_waiter *oldest = ARL_ITEM(lane->queue.next, arl_waiter, in_queue);
+    return oldest->place_ms < call->waiter.place_ms &&
+           arl_queue_is_overdue(oldest, limiter->now_ms);
+}
+
 static bool still_fits(arl_limiter *limiter, const arl_claim *claim)
 {
     arl_pool *pool = claim->lane->pool;
@@ -103,7 +116,7 @@ void arl_admit_confirm(arl_limiter *limiter, int64_t record)
         const int64_t written_in = call->claim->record > 0 ? call->claim->record : ARL_NEVER;
         if (written_in > record) {
             enter_window(limiter, call);
-        } else if (still_fits(limiter, call->claim)) {
+        } else if (still_fits(limiter, call->claim) && !may_delay_overdue(limiter, call)) {
             enter_window(limiter, call);
             make_ready(limiter, call);
         } else {

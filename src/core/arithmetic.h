@@ -41,7 +41,7 @@ static inline double arl_clamp_real(double value, double low, double high)
 /* The nearest whole number from 0 to ARL_UNLIMITED. */
 static inline int64_t arl_round(double value)
 {
-    return (int64_t)(arl_clamp_real(value, 0, (double)(ARL_UNLIMITED / 2)) + 0.5);
+    return (int64_t)(arl_clamp_real(value, 0, (double)ARL_UNLIMITED / 2) + 0.5);
 }
 
 #endif

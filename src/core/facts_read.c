@@ -82,7 +82,7 @@ static bool take_numbers(reader *self, size_t count)
 static int hex_value(char digit)
 {
     static const char hex[] = "0123456789ABCDEF";
-    const char *found = memchr(hex, digit, 16);
+    const char *found = digit ? strchr(hex, digit) : NULL;
     return found ? (int)(found - hex) : -1;
 }
 

@@ -11,7 +11,7 @@ enum { FULL_RECORD_BYTES = 32768 };
 typedef struct writer {
     arl_limiter *limiter;
     arl_text *text;
-    const arl_lane *lane; /* The one that the last `lane` line named. */
+    uint64_t lane_key; /* Of the one that the last `lane` line named. */
 } writer;
 
 static void add_numbers(const writer *self, const int64_t *numbers, size_t count)
@@ -59,8 +59,8 @@ static void add_name(const writer *self, const char *name)
 
 static void turn_to(writer *self, const arl_lane *lane)
 {
-    if (self->lane != lane) {
-        self->lane = lane;
+    if (self->lane_key != lane->node.key) {
+        self->lane_key = lane->node.key;
         arl_text_add(self->text, "lane");
         add_name(self, lane->account);
         add_name(self, lane->model);

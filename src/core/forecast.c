@@ -210,7 +210,7 @@ arl_outlook *arl_forecast(arl_limiter *limiter, arl_pool *pool, size_t *count)
         *count = 0;
         return NULL;
     }
-    list_waiters(limiter, pool, outlooks);
+    *count = list_waiters(limiter, pool, outlooks);
     if (pool->busy_lanes.next != pool->busy_lanes.previous) {
         qsort(outlooks, *count, sizeof *outlooks, compare_places);
     }

@@ -213,28 +213,43 @@ static bool is_at_stream_ceiling(const refusal *self, int64_t streams)
            (evidence->earlier_streams >= peak || (has_slots && streams + 1 >= ceiling));
 }
 
+/* Whether starts were following each other about as closely as a learned gap allows. */
+static bool is_at_start_gap(const refusal *self)
+{
+    return starts_around(self) * self->lane->evidence.before.start_gap_ms >= SECOND_MS * 2 / 3;
+}
+
+static void blame_streams(const refusal *self, int64_t streams)
+{
+    arl_lessons *lessons = &self->lane->lessons;
+    /* Pacing was the guess at the first of two such events. */
+    if (!lessons->inferred[ARL_TOKENS]) {
+        lessons->pace_slack_ms = 0;
+    }
+    /* Streams that all began within a second fit a limit on starts as well. Both are learned, and
+     * the wrong one is soon raised away. */
+    if (starts_around(self) >= streams) {
+        space_starts(self);
+    }
+    lower(self, ARL_CONCURRENCY, streams);
+}
+
 static void explain_bare_refusal(const refusal *self)
 {
     arl_lane *lane = self->lane;
+    const arl_lessons *before = &lane->evidence.before;
     const int64_t streams = held(lane, ARL_CONCURRENCY);
     const bool is_early = !self->is_lone && is_nearly_empty(lane, ARL_TOKENS);
-    const int64_t slots = lane->evidence.before.inferred[ARL_CONCURRENCY];
-    /* Refused with fewer streams than it has served: they were not the cause. */
-    const bool had_slot =
-        streams == 0 || (slots > 0 && streams + 1 < lane->evidence.before.ceiling[ARL_CONCURRENCY]);
+    const bool had_slot = streams == 0 || (before->inferred[ARL_CONCURRENCY] > 0 &&
+                                           streams + 1 < before->ceiling[ARL_CONCURRENCY]);
     if (had_slot && (streams == 0 || is_early) && lane->lessons.inferred[ARL_CONCURRENCY] > 0) {
         lane->lessons.inferred[ARL_CONCURRENCY] = 0;
         conclude(self, QUIET_WINDOWS);
     }
-    const bool is_spaced = lane->evidence.before.start_gap_ms > 0;
-    if (!had_slot && ((is_early && !is_spaced) || is_at_stream_ceiling(self, streams))) {
-        /* Pacing was the guess at the first of the two. */
-        if (!lane->lessons.inferred[ARL_TOKENS]) {
-            lane->lessons.pace_slack_ms = 0;
-        }
-        lower(self, ARL_CONCURRENCY, streams);
-    } else if ((is_early || is_spaced) && is_nearly_empty(lane, ARL_TOKENS) &&
-               starts_around(self) > 0) {
+    const bool is_ceiling = !had_slot && is_at_stream_ceiling(self, streams);
+    if (is_ceiling || (is_early && !had_slot && !is_at_start_gap(self))) {
+        blame_streams(self, streams);
+    } else if (is_at_start_gap(self) || (is_early && starts_around(self) > 0)) {
         space_starts(self);
     } else {
         blame(self, ARL_TOKENS, false);

@@ -15,7 +15,7 @@ typedef struct arl_link {
 
 /* The body may remove `link`, and no other. */
 #define ARL_EACH(link, list)                                                                       \
-    for (arl_link *link = (list)->next, *link##_after = (link)->next; (link) != (list);            \
+    for (arl_link * (link) = (list)->next, *link##_after = (link)->next; (link) != (list);         \
          (link) = link##_after, link##_after = (link)->next)
 
 static inline void arl_list_init(arl_link *list)

@@ -84,8 +84,9 @@ void arl_map_destroy(arl_map *map, arl_node *node)
 void arl_map_free(arl_map *map)
 {
     for (size_t i = 0; i < map->bucket_count; i++) {
-        while (map->buckets[i]) {
-            arl_map_destroy(map, map->buckets[i]);
+        for (arl_node *node = map->buckets[i], *next; node; node = next) {
+            next = node->next;
+            free(node);
         }
     }
     free(map->buckets);

@@ -231,7 +231,7 @@ static void prepare_lanes(pass *self)
         arl_lane *lane = ARL_ITEM(link, arl_lane, in_busy);
         arl_lessons_lapse(self->limiter, lane);
         lane->cursor = lane->queue.next;
-        lane->looks_left = arl_max(1, LOOKS / lanes);
+        lane->looks_left = arl_max(1, LOOKS / arl_max(1, lanes));
         lane->spare = unlimited();
         lane->is_holding = false;
         const bool wants_probe = arl_pause_wants_probe(lane, self->limiter->now_ms);

@@ -6,15 +6,13 @@
 #include "arithmetic.h"
 #include "arl.h"
 #include "config.h"
+#include "learning_state.h"
+#include "ledger_state.h"
 #include "list.h"
 #include "map.h"
 #include "text.h"
 
 enum { ARL_NAME_SIZE = 128, ARL_HISTORY_STEPS = 60, ARL_HISTORY_STEP_MS = 10000 };
-
-typedef struct arl_amounts {
-    int64_t of[ARL_MEASURES];
-} arl_amounts;
 
 /* A request's tokens, before a pool's rules say which of them count. */
 typedef struct arl_size {
@@ -73,65 +71,6 @@ typedef struct arl_pool {
     arl_history history;
     arl_totals totals;
 } arl_pool;
-
-/* What the provider has taught about a model. The ledger carries it whole, as a row of numbers:
- * see docs/ledger.md before changing it. */
-typedef struct arl_lessons {
-    int64_t stated[ARL_MEASURES];   /* By headers. 0 for none, as in the next three. */
-    int64_t quoted[ARL_MEASURES];   /* By an error's text. */
-    int64_t inferred[ARL_MEASURES]; /* From 429s. */
-    int64_t ceiling[ARL_MEASURES];  /* The level that was last refused. */
-    int64_t pace_slack_ms;          /* How far ahead of the even rate it may run; 0 if unpaced. */
-    int64_t start_gap_ms;
-    int64_t was_refused;    /* 1 wakes a default limit that waits for a first 429. */
-    int64_t charges_at_end; /* 1 once a 429 has come while ended requests filled the limit. */
-    int64_t raise_percent;
-    int64_t changed_ms;
-    int64_t needed_ms; /* When an inference was made, or last held a request back. */
-    int64_t quoted_ms;
-    int64_t raise_ms;
-} arl_lessons;
-
-/* A level of use that the last "remaining" header allows, until its reset. */
-typedef struct arl_allowance {
-    int64_t level;
-    int64_t until_ms;
-    int64_t sent_ms; /* Of the request that brought it. */
-} arl_allowance;
-
-/* The cool-down after a 429. */
-typedef struct arl_pause {
-    int64_t event_ms; /* 429s for requests sent up to this date are one event. */
-    int64_t until_ms;
-    int64_t streak; /* Events with no success between them. */
-    bool needs_probe;
-    int64_t probes; /* In flight. */
-    int64_t probe_sent_ms;
-} arl_pause;
-
-/* What this process has seen of the latest 429s. */
-typedef struct arl_evidence {
-    int64_t event_ms;
-    int64_t last_refusal_ms;
-    int64_t refusals;      /* Since the last success after them. */
-    arl_lessons before;    /* The lessons as they were before this event. */
-    arl_amounts floor;     /* This event lowers no limit below these. */
-    int64_t suspect_level; /* Of a measure that was refused while nearly empty, or 0. */
-    arl_measure suspect;
-    arl_amounts peak; /* The most that the provider has lately accepted, and when. */
-    int64_t peak_ms[ARL_MEASURES];
-    int64_t streams; /* In flight at this event's last 429, and at that of the event before. */
-    int64_t earlier_streams;
-} arl_evidence;
-
-typedef struct arl_calibration {
-    double guessed; /* Decaying sums of weights, and of the tokens that they turned out to be. */
-    double reported;
-    double squared_error; /* Relative, and weighted like `guessed`. */
-    double outputs;       /* How many the next two rest on. */
-    double output_mean;
-    double output_variance;
-} arl_calibration;
 
 /* One model on one account: the unit of learning, of queueing and of the ledger's facts. */
 typedef struct arl_lane {
@@ -284,62 +223,6 @@ typedef struct arl_rival {
     int64_t lapse_ms;
     int64_t fits_since_ms; /* 0 while it does not. */
 } arl_rival;
-
-enum { ARL_MAX_ORIGINS = 16, ARL_MAX_PROXIES = 256, ARL_TRIM_MARKS = 8, ARL_MAX_DROPS = 1024 };
-
-typedef struct arl_mark {
-    int64_t position;
-    int64_t date_ms;
-} arl_mark;
-
-typedef struct arl_proxy {
-    uint64_t origin;
-    int64_t lapse_ms;
-} arl_proxy;
-
-typedef struct arl_ledger {
-    bool is_shared;
-    bool is_down;
-    bool is_leaving;
-    bool only_observes;
-    int64_t reset_ms; /* Of a reset that is unpublished, or 0. */
-    bool wants_refresh;
-    bool has_warned_of_format;
-    int64_t share;    /* While down: into how many parts the limits are split. */
-    int64_t open;     /* Exchanges under way. */
-    int64_t record;   /* The number of the last one written. */
-    int64_t write_ms; /* When unpublished facts are due. */
-    int64_t renew_ms;
-    int64_t taken_ms;
-    int64_t opened_ms;   /* When `open` last rose from 0. */
-    int64_t synced_ms;   /* Every record not yet read is younger than this. */
-    int64_t deadline_ms; /* For the store's next sign of life. */
-    bool is_overdue;
-    int64_t failed_ms;
-    int64_t rejoined_ms;
-    int64_t lapse_ms; /* No lease lapses before this. */
-    arl_link unpublished;
-    arl_link news;
-    int64_t drops[ARL_MAX_DROPS];
-    size_t drop_count;
-    arl_link peer_list;
-    arl_map peers;
-    arl_map claims;
-    arl_map rivals;
-    arl_mark marks[ARL_TRIM_MARKS];
-    size_t mark_count;
-    int64_t trimmable; /* The position below which records are too old to matter. */
-    int64_t trimmed;
-    int64_t peer_keep_ms; /* The longest that another process wants records kept, and until when. */
-    int64_t peer_keep_until_ms;
-    uint64_t origins[ARL_MAX_ORIGINS]; /* This process's own, if it is a proxy. */
-    size_t origin_count;
-    bool has_new_origins;
-    arl_proxy proxies[ARL_MAX_PROXIES];
-    size_t proxy_count;
-    arl_text outbox;
-    arl_text problem;
-} arl_ledger;
 
 struct arl_limiter {
     arl_config *config;
