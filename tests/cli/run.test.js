@@ -104,6 +104,17 @@ test('a key is never steered to another provider', async (t) => {
   assert.match(azure.AZURE_OPENAI_ENDPOINT, /^http:\/\/127\.0\.0\.1:\d+\/azure$/)
 })
 
+test('a base URL in a .env file is not shadowed by a default', async (t) => {
+  const { box } = await setUp(t)
+  box.write('.env.local', 'export OPENAI_API_BASE = "http://127.0.0.1:1"\r\n# ANTHROPIC_BASE_URL=x')
+  box.write('.env.example', 'ANTHROPIC_BASE_URL=x')
+  const seen = await environmentOf(box,
+    { OPENAI_BASE_URL: undefined, OPENAI_API_BASE: undefined, ANTHROPIC_BASE_URL: undefined })
+  assert.deepEqual([seen.OPENAI_BASE_URL, seen.OPENAI_API_BASE], [undefined, undefined])
+  assert.match(seen.stderr, /OPENAI_BASE_URL is left unset, because \.env\.local sets OPENAI_API/)
+  assert.match(seen.ANTHROPIC_BASE_URL, /^http:\/\/127\.0\.0\.1:\d+\/anthropic$/)
+})
+
 test('a variable that the proxy cannot serve is left alone, with a warning', async (t) => {
   const { box } = await setUp(t)
   const seen = await environmentOf(box, { DEEPSEEK_BASE_URL: 'ftp://me:hunter2@127.0.0.1' })

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dotenv.h"
 #include "log.h"
 
 typedef struct variable {
@@ -37,10 +38,30 @@ static const char *value_of(const char *name)
     return value != NULL && value[0] != '\0' ? value : NULL;
 }
 
+/* Loaders do not override a variable that is set. The default would then win over the file, and
+ * send another provider's key to the public API. */
+static bool is_left_to_dotenv(const variable *row)
+{
+    const char *const names[] = {row->name, row->twin, row->unless};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        char *path = names[i] != NULL ? dotenv_find(names[i]) : NULL;
+        if (path != NULL) {
+            log_line("%s is left unset, because %s sets %s. Export that to limit its requests.",
+                     row->name, path, names[i]);
+            free(path);
+            return true;
+        }
+    }
+    return false;
+}
+
 static const char *old_url_of(const variable *row)
 {
     const char *url = value_of(row->name) != NULL ? value_of(row->name) : value_of(row->twin);
-    return url != NULL || value_of(row->unless) != NULL ? url : row->public_url;
+    if (url != NULL || row->public_url == NULL || value_of(row->unless) != NULL) {
+        return url;
+    }
+    return is_left_to_dotenv(row) ? NULL : row->public_url;
 }
 
 static size_t origin_length(const char *url)
