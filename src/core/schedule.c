@@ -11,7 +11,7 @@
 
 enum {
     /* How many waiters that cannot go are looked at, which keeps the cost of a pass flat. */
-    LOOKS = 64,
+    LOOKS = 32,
     /* How long room is left to another process's older waiter that could take it. */
     RIVAL_GRACE_MS = 750,
 };
@@ -175,6 +175,10 @@ static bool consider(pass *self, arl_waiter *waiter)
         on_obstacle(self, lane, obstacle);
         if (arl_queue_is_overdue(waiter, now_ms)) {
             hold_room(self, lane, &gate->room, &need, obstacle->on_lane);
+        }
+        /* Every request needs one of each of these, so no later one can go either. */
+        if (gate->room.of[ARL_REQUESTS] <= 0 || gate->room.of[ARL_CONCURRENCY] <= 0) {
+            lane->looks_left = 0;
         }
         return false;
     }
