@@ -76,7 +76,7 @@ static void on_answer(arl_limiter *limiter, arl_claim *claim)
     if (claim->answered_ms) {
         return;
     }
-    arl_window_answer(claim, limiter->now_ms);
+    arl_window_answer(limiter, claim, limiter->now_ms);
     arl_outbox_note_claim(limiter, claim, arl_pause_on_answer(claim) ? ARL_AT_ONCE : ARL_SOON);
     arl_queue_stir(limiter, claim->lane->pool);
 }

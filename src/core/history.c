@@ -18,12 +18,6 @@ void arl_history_note_level(arl_history *history, int64_t tokens, int64_t at_ms)
     *peak = arl_max(*peak, tokens);
 }
 
-void arl_history_take_back(arl_history *history, int64_t before, int64_t after)
-{
-    int64_t *peak = &history->tokens[arl_history_index(history, 0)];
-    *peak = *peak == before ? after : *peak;
-}
-
 void arl_history_note_refusal(arl_history *history, int64_t at_ms)
 {
     const int64_t age = arl_max(0, history->step - at_ms / ARL_HISTORY_STEP_MS);

@@ -7,9 +7,6 @@
 /* The pool has held `tokens` up to `at_ms`. Call it before that level falls and after it rises. */
 void arl_history_note_level(arl_history *history, int64_t tokens, int64_t at_ms);
 
-/* The level fell from `before` to `after` because a claim turned out never to have been sent. */
-void arl_history_take_back(arl_history *history, int64_t before, int64_t after);
-
 void arl_history_note_refusal(arl_history *history, int64_t at_ms);
 
 /* The array index of the step that is `age` steps older than the newest. */

@@ -77,7 +77,7 @@ void arl_peers_note_claim(arl_limiter *limiter, arl_peer *peer, const arl_claim 
         return;
     }
     if (fact->answered_ms) {
-        arl_window_answer(claim, fact->answered_ms);
+        arl_window_answer(limiter, claim, fact->answered_ms);
     }
     if (fact->answered_ms && fact->result == ARL_SERVED) {
         arl_pause_on_answer(claim);

@@ -26,6 +26,7 @@ typedef struct arl_load {
     arl_amounts used;
     arl_amounts own;        /* This process's part of `used`. */
     int64_t finished;       /* Tokens of ended requests, all dated at their end. */
+    int64_t unanswered;     /* Of a pool's tokens, those of claims with no first byte yet. */
     double tokens_due_ms;   /* When what was sent would have drained at the even rate. */
     double requests_due_ms; /* The same for requests. */
 } arl_load;

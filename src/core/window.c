@@ -41,6 +41,7 @@ void arl_window_count(const arl_claim *claim, unsigned parts, int64_t sign)
         [ARL_CONCURRENCY] = parts & ARL_SLOT_PART ? sign : 0,
     }};
     const int64_t finished = parts & ARL_FINISHED_PART ? sign * whole.of[ARL_TOKENS] : 0;
+    pool->load.unanswered += claim->answered_ms ? 0 : change.of[ARL_TOKENS];
     add_to_load(&pool->load, &change, claim->is_own, finished);
     add_to_load(&claim->lane->load, &change, claim->is_own, finished);
 }
@@ -80,9 +81,11 @@ static void insert_by_date(arl_link *list, arl_link *link, const dating *order)
     arl_link_insert_after(before, link);
 }
 
+/* A claim with no answer yet may be withdrawn or refused, so the chart leaves it out. */
 static void note_level(arl_pool *pool, int64_t at_ms)
 {
-    arl_history_note_level(&pool->history, pool->load.used.of[ARL_TOKENS], at_ms);
+    arl_history_note_level(&pool->history, pool->load.used.of[ARL_TOKENS] - pool->load.unanswered,
+                           at_ms);
 }
 
 static int64_t tokens_of(const arl_claim *claim)
@@ -104,7 +107,6 @@ void arl_window_book(arl_limiter *limiter, arl_claim *claim)
     arl_window_count(claim, arl_window_parts(claim), 1);
     arl_pace_spend(lane, tokens_of(claim), 1, claim->sent_ms);
     lane->pool->entries++;
-    note_level(lane->pool, limiter->now_ms);
 
     if (lane->pause.needs_probe && claim->sent_ms > lane->pause.event_ms) {
         claim->is_probe = true;
@@ -123,18 +125,17 @@ static void take_out(arl_claim *claim)
 
 void arl_window_unbook(arl_limiter *limiter, arl_claim *claim)
 {
-    arl_pool *pool = claim->lane->pool;
-    const int64_t before = pool->load.used.of[ARL_TOKENS];
-    note_level(pool, limiter->now_ms);
+    note_level(claim->lane->pool, limiter->now_ms);
     take_out(claim);
-    arl_history_take_back(&pool->history, before, pool->load.used.of[ARL_TOKENS]);
     arl_pace_correct(claim->lane, -tokens_of(claim), -1);
     end_probe(claim);
 }
 
-void arl_window_answer(arl_claim *claim, int64_t at_ms)
+void arl_window_answer(arl_limiter *limiter, arl_claim *claim, int64_t at_ms)
 {
     if (!claim->answered_ms) {
+        arl_window_expire(limiter, claim->lane->pool);
+        claim->lane->pool->load.unanswered -= tokens_of(claim);
         claim->answered_ms = at_ms;
         insert_by_date(&claim->lane->pool->inputs, &claim->in_inputs, &by_answer);
     }
@@ -145,7 +146,7 @@ void arl_window_settle(arl_limiter *limiter, arl_claim *claim, const arl_size *s
 {
     arl_pool *pool = claim->lane->pool;
     arl_window_expire(limiter, pool);
-    arl_window_answer(claim, at_ms);
+    arl_window_answer(limiter, claim, at_ms);
     arl_window_count(claim, arl_window_parts(claim), -1);
     const int64_t claimed = tokens_of(claim);
     claim->size = *size;

@@ -21,7 +21,7 @@ unsigned arl_window_parts(const arl_claim *claim);
 void arl_window_book(arl_limiter *limiter, arl_claim *claim);
 void arl_window_unbook(arl_limiter *limiter, arl_claim *claim);
 
-void arl_window_answer(arl_claim *claim, int64_t at_ms);
+void arl_window_answer(arl_limiter *limiter, arl_claim *claim, int64_t at_ms);
 
 /* Ends a running claim at its real size. The window frees it when it has left. */
 void arl_window_settle(arl_limiter *limiter, arl_claim *claim, const arl_size *size,

@@ -88,7 +88,11 @@ TEST(of_two_claims_the_earlier_in_the_ledger_goes)
     assert_string_equal(s.records[0],
                         "arl 1 2 1 30000 150000\nlane =p =m 1000 60000\nuse 1 690 0 1 0 - - 0\n");
     assert_holds(s.records[2], "drop 1\n");
-    assert_holds(arl_report_json(h[0].limiter, NULL, 0), ",0,691],\"refusals\"");
+    complete(&h[1], calls[1], 700, 0);
+    sync_host(&s, h, 1);
+    arl_ledger_refresh(h[0].limiter);
+    sync_host(&s, h, 0);
+    assert_holds(arl_report_json(h[0].limiter, NULL, 0), ",0,700],\"refusals\"");
     finish(&s, h, 2);
 }
 
