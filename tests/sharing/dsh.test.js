@@ -1,0 +1,89 @@
+// Real DSH runs, the native proxy and an SDK on one quota.
+import assert from 'node:assert/strict'
+import { describe, test } from 'node:test'
+import OpenAI from 'openai'
+import { ROUTES, createDsh } from '../support/dsh.js'
+import { ARL_BIN } from '../support/paths.js'
+import { ANSWER } from '../support/provider.js'
+import { until } from '../support/wait.js'
+import { defer, start } from './support/children.js'
+import { KINDS, startValkey } from './support/stores.js'
+import { mockProvider } from './support/worker.js'
+
+/** The file is the default store, so it is not named. */
+async function prepareDsh(t, kind, provider, config) {
+  const env = kind === 'valkey' ? { AGENT_RATE_LIMIT_STORE: (await startValkey(t)).address } : {}
+  const dsh = await createDsh({ provider, env })
+  defer(t, dsh.close)
+  await dsh.linkPlugin()
+  await dsh.configure(config)
+  return dsh
+}
+
+async function startProxy(t, { env }, provider, ...flags) {
+  const run = start(t, [ARL_BIN, 'proxy', '--listen', '127.0.0.1:0', '--upstream', provider.url,
+    '--provider', ROUTES.deepseek, ...flags], { env })
+  return until(() => run.stderr.match(/Listening on (\S+)\n/)?.[1], 'the proxy')
+}
+
+async function sharedUse({ env }, t, measure) {
+  const run = start(t, [ARL_BIN, 'status', '--json'], { env })
+  const { pools } = JSON.parse(Buffer.concat(await run.child.stdout.toArray()))
+  return pools.map(({ limits }) => limits.find((row) => row.measure === measure).used)
+}
+
+function assertAnswered({ code, stdout, stderr }) {
+  assert.deepEqual([code, stdout.trim()], [0, ANSWER], stderr)
+  assert.doesNotMatch(stderr, /Warning/)
+}
+
+for (const kind of KINDS) {
+  describe(kind, () => {
+    test('three headless runs stay under one quota', async (t) => {
+      const provider = await mockProvider(t, { windowMs: 1500, rpm: 2 })
+      const dsh = await prepareDsh(t, kind, provider, { windowMs: 1500, rpmLimit: 2 })
+      for (const run of await Promise.all([1, 2, 3].map(() => dsh.turn()))) assertAnswered(run)
+      assert.ok(provider.calls().length >= 3)
+      assert.equal(provider.refusals().length, 0)
+    })
+
+    test('a later run waits for the window of one that has exited', async (t) => {
+      const provider = await mockProvider(t)
+      const dsh = await prepareDsh(t, kind, provider, { windowMs: 600_000 })
+      assertAnswered(await dsh.turn())
+      const spent = provider.calls().length
+      assert.deepEqual(await sharedUse(dsh, t, 'requests'), [spent])
+      await dsh.configure({ windowMs: 600_000, rpmLimit: spent, verbose: true })
+      const later = dsh.start('--profile', 'headless', 'hello')
+      await until(() => /Delaying a request/.test(later.stderr), 'the later run to wait')
+      assert.equal(provider.calls().length, spent)
+    })
+
+    test('DSH and an SDK behind the proxy share one quota', async (t) => {
+      const provider = await mockProvider(t, { windowMs: 1000, rpm: 3, steps: 2 })
+      const dsh = await prepareDsh(t, kind, provider, { windowMs: 1000, rpmLimit: 3 })
+      const url = await startProxy(t, dsh, provider, '--window-ms', '1000', '--rpm-limit', '3')
+      const client = new OpenAI({ baseURL: `${url}/v1`, apiKey: 'mock-key', maxRetries: 0 })
+      let turn
+      await Promise.all([dsh.turn().then((run) => (turn = run)), ...[1, 2].map(async () => {
+        while (!turn) {
+          await client.chat.completions.create({ model: 'm', messages: [{ role: 'user', content: 'hi' }] })
+        }
+      })])
+      assertAnswered(turn)
+      assert.ok(provider.calls().filter(({ model }) => model === 'm').length >= 3)
+      assert.equal(provider.refusals().length, 0)
+    })
+
+    test('DSH pointed at the proxy is counted once, and one slot is enough', async (t) => {
+      const provider = await mockProvider(t, { steps: 2, concurrency: 1 })
+      const dsh = await prepareDsh(t, kind, provider, { maxConcurrent: 1, windowMs: 600_000 })
+      dsh.env.DEEPSEEK_BASE_URL
+        = await startProxy(t, dsh, provider, '--max-concurrent', '1', '--window-ms', '600000')
+      assertAnswered(await dsh.turn())
+      assert.equal(provider.refusals().length, 0)
+      assert.ok(provider.calls().length >= 3)
+      assert.deepEqual(await sharedUse(dsh, t, 'requests'), [provider.calls().length])
+    })
+  })
+}
