@@ -1,5 +1,8 @@
 #include "process.h"
 
+#include "recycler.h"
+
+#include <event2/event.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -21,17 +24,18 @@ void process_prepare(void)
         setrlimit(RLIMIT_NOFILE, &files);
     }
 
+    recycler_start();
+    event_set_mem_functions(recycler_malloc, recycler_realloc, recycler_free);
 #ifdef __GLIBC__
     /* By default each large body gets fresh pages, and the faults cost more than the copying. */
     mallopt(M_MMAP_THRESHOLD, 4 * MEGABYTE);
     mallopt(M_TRIM_THRESHOLD, 32 * MEGABYTE);
-    /* Each of curl's buffers would have the small free blocks merged all over again. */
-    mallopt(M_MXFAST, 0);
 #endif
 }
 
 void process_trim(void)
 {
+    recycler_empty();
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif

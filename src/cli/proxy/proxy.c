@@ -24,6 +24,7 @@ struct proxy {
     struct event *quiet; /* Follows the last reply: ends a drain, or frees memory. */
     listener listener;
     address asked; /* What the options said to listen on. */
+    address last_host;
     char origin[ADDRESS_ORIGIN_BYTES];
     routes routes;
     clients clients;
@@ -84,7 +85,10 @@ static void on_request(struct evhttp_request *request, void *user)
         answer_with_text(request, HTTP_OK, METRICS_CONTENT_TYPE, &text);
         arl_text_free(&text);
     } else if (to) {
-        announce(self, &host);
+        if (host.port != self->last_host.port || strcmp(host.host, self->last_host.host) != 0) {
+            self->last_host = host;
+            announce(self, &host);
+        }
         exchange_begin(&self->work, from, request, to);
     } else {
         answer_with_problem(request, &NO_UPSTREAM);

@@ -1,5 +1,6 @@
 #include "transfer.h"
 
+#include "recycler.h"
 #include "transport.h"
 
 #include <stdio.h>
@@ -258,7 +259,9 @@ void transfer_cancel(transfer *self)
 transfers *transfers_new(struct event_base *base)
 {
     transfers *pool = calloc(1, sizeof *pool);
-    if (!pool || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
+    if (!pool ||
+        curl_global_init_mem(CURL_GLOBAL_DEFAULT, recycler_malloc, recycler_free, recycler_realloc,
+                             recycler_strdup, recycler_calloc) != CURLE_OK) {
         free(pool);
         return NULL;
     }

@@ -1,8 +1,46 @@
 #include "usage.h"
 
-#include "json_outline.h"
-
 #include <string.h>
+
+typedef enum count { INPUT, CACHE_READ, CACHE_WRITE, OUTPUT, TOTAL, COUNTS } count;
+
+typedef struct field {
+    const char *name;
+    count meaning;
+    int depth;  /* 2 is inside a member, such as prompt_tokens_details. */
+    bool extra; /* Adds to the count, where others only repeat it. */
+} field;
+
+static const field openai_fields[] = {
+    {"prompt_tokens", INPUT, 1, false},
+    {"input_tokens", INPUT, 1, false},
+    {"completion_tokens", OUTPUT, 1, false},
+    {"output_tokens", OUTPUT, 1, false},
+    {"total_tokens", TOTAL, 1, false},
+    {"cached_tokens", CACHE_READ, 2, false},
+    {"cache_write_tokens", CACHE_WRITE, 2, false},
+    {"cached_tokens", CACHE_READ, 1, false},           /* Kimi */
+    {"prompt_cache_hit_tokens", CACHE_READ, 1, false}, /* DeepSeek */
+    {0},
+};
+
+static const field anthropic_fields[] = {
+    {"input_tokens", INPUT, 1, false},
+    {"cache_read_input_tokens", CACHE_READ, 1, false},
+    {"cache_creation_input_tokens", CACHE_WRITE, 1, false},
+    {"output_tokens", OUTPUT, 1, false},
+    {0},
+};
+
+static const field gemini_fields[] = {
+    {"promptTokenCount", INPUT, 1, true},
+    {"toolUsePromptTokenCount", INPUT, 1, true},
+    {"cachedContentTokenCount", CACHE_READ, 1, false},
+    {"candidatesTokenCount", OUTPUT, 1, true},
+    {"thoughtsTokenCount", OUTPUT, 1, true},
+    {"totalTokenCount", TOTAL, 1, false},
+    {0},
+};
 
 /* Quotes inside a string are escaped, so a match is a real key. The last one is the provider's:
  * tool arguments and schemas, which could have one too, come before it. */
@@ -19,65 +57,62 @@ static const char *last_object_under(json_span data, const char *quoted_key)
     return last;
 }
 
-static int64_t either(int64_t first, int64_t second)
+/* The whole part of a plain number of up to twelve digits, else -1. */
+static int64_t amount_at(const char *at, const char *end)
 {
-    return first >= 0 ? first : second;
-}
-
-static int64_t plus(int64_t first, int64_t second)
-{
-    return first >= 0 && second >= 0 ? first + second : either(first, second);
-}
-
-/* For the dialects whose input count includes what was cached. */
-static void split_input(arl_usage *usage, int64_t input)
-{
-    if (input < 0) {
-        usage->uncached = usage->cache_read = usage->cache_write = -1;
-        return;
+    int64_t amount = 0;
+    int digits = 0;
+    for (; at && at < end && *at >= '0' && *at <= '9' && digits <= 12; at++, digits++) {
+        amount = amount * 10 + (*at - '0');
     }
-    const int64_t read = either(usage->cache_read, 0);
-    const int64_t written = either(usage->cache_write, 0);
-    usage->cache_read = read < input ? read : input;
-    input -= usage->cache_read;
-    usage->cache_write = written < input ? written : input;
-    usage->uncached = input - usage->cache_write;
+    return digits == 0 || digits > 12 || at == end || (*at | 0x20) == 'e' ? -1 : amount;
 }
 
-static arl_usage read_openai(json_object *counts)
+static void note(const field *fields, json_span key, int depth, int64_t amount, int64_t *counts)
 {
-    json_object *details = json_member(counts, "prompt_tokens_details");
-    details = details ? details : json_member(counts, "input_tokens_details");
-    arl_usage usage = {.cache_read = either(json_amount(details, "cached_tokens"),
-                                            either(json_amount(counts, "prompt_cache_hit_tokens"),
-                                                   json_amount(counts, "cached_tokens"))),
-                       .cache_write = json_amount(details, "cache_write_tokens"),
-                       .output = either(json_amount(counts, "completion_tokens"),
-                                        json_amount(counts, "output_tokens")),
-                       .total = json_amount(counts, "total_tokens")};
-    split_input(&usage,
-                either(json_amount(counts, "prompt_tokens"), json_amount(counts, "input_tokens")));
-    return usage;
+    for (; amount >= 0 && fields->name; fields++) {
+        if (fields->depth == depth && *fields->name == *key.bytes &&
+            json_span_is(key, fields->name)) {
+            int64_t *known = &counts[fields->meaning];
+            if (fields->extra && *known > 0) {
+                *known += amount;
+            } else if (amount > *known) {
+                *known = amount;
+            }
+            return;
+        }
+    }
 }
 
-static arl_usage read_anthropic(json_object *counts)
+static void read_counts(const field *fields, const char *at, const char *end, int64_t *counts)
 {
-    return (arl_usage){.uncached = json_amount(counts, "input_tokens"),
-                       .cache_read = json_amount(counts, "cache_read_input_tokens"),
-                       .cache_write = json_amount(counts, "cache_creation_input_tokens"),
-                       .output = json_amount(counts, "output_tokens"),
-                       .total = -1};
+    for (int depth = 0; at < end; at++) {
+        if (*at == '"') {
+            const char *name = at + 1;
+            at = json_string_end(name, end);
+            if (at == end) {
+                return;
+            }
+            note(fields, (json_span){name, (size_t)(at - name)}, depth,
+                 amount_at(json_value_after(at + 1, end), end), counts);
+        } else if (*at == '{' || *at == '[') {
+            depth++;
+        } else if ((*at == '}' || *at == ']') && --depth == 0) {
+            return;
+        }
+    }
 }
 
-static arl_usage read_gemini(json_object *counts)
+/* Takes a part out of the input count, which includes it. */
+static int64_t take(int64_t *input, int64_t part)
 {
-    arl_usage usage = {.cache_read = json_amount(counts, "cachedContentTokenCount"),
-                       .output = plus(json_amount(counts, "candidatesTokenCount"),
-                                      json_amount(counts, "thoughtsTokenCount")),
-                       .total = json_amount(counts, "totalTokenCount")};
-    split_input(&usage, plus(json_amount(counts, "promptTokenCount"),
-                             json_amount(counts, "toolUsePromptTokenCount")));
-    return usage;
+    if (*input < 0) {
+        return -1;
+    }
+    part = part < 0 ? 0 : part;
+    part = part < *input ? part : *input;
+    *input -= part;
+    return part;
 }
 
 bool usage_read(dialect api, json_span data, arl_usage *usage)
@@ -87,17 +122,18 @@ bool usage_read(dialect api, json_span data, arl_usage *usage)
     if (!start) {
         return false;
     }
-    json_outline counts;
-    json_outline_parse(&counts, (json_span){start, data.length - (size_t)(start - data.bytes)});
-    if (is_gemini) {
-        *usage = read_gemini(counts.root);
-    } else {
-        *usage = api == DIALECT_ANTHROPIC ? read_anthropic(counts.root) : read_openai(counts.root);
-    }
-    json_outline_free(&counts);
+    const field *fields = api == DIALECT_ANTHROPIC ? anthropic_fields : openai_fields;
+    int64_t counts[COUNTS] = {-1, -1, -1, -1, -1};
+    read_counts(is_gemini ? gemini_fields : fields, start, data.bytes + data.length, counts);
     if (!dialect_has_output(api)) {
-        usage->uncached = either(usage->uncached, usage->total);
-        usage->output = usage->uncached >= 0 ? 0 : -1;
+        counts[INPUT] = counts[INPUT] >= 0 ? counts[INPUT] : counts[TOTAL];
+        counts[OUTPUT] = counts[INPUT] >= 0 ? 0 : -1;
     }
+    if (api != DIALECT_ANTHROPIC) {
+        counts[CACHE_READ] = take(&counts[INPUT], counts[CACHE_READ]);
+        counts[CACHE_WRITE] = take(&counts[INPUT], counts[CACHE_WRITE]);
+    }
+    *usage = (arl_usage){counts[INPUT], counts[CACHE_READ], counts[CACHE_WRITE], counts[OUTPUT],
+                         counts[TOTAL]};
     return usage->uncached >= 0 || usage->output >= 0;
 }

@@ -5,7 +5,7 @@
 #include "arl.h"
 #include "dialect.h"
 
-/* Returns false if the frame reports none. Only the counts are parsed, so its tail will do. */
+/* Returns false if the frame reports none. No tree is built, so its tail will do. */
 bool usage_read(dialect api, json_span data, arl_usage *usage);
 
 #endif
