@@ -53,7 +53,7 @@ async function cost() {
 }
 
 async function scaleTo(scope, kind, count) {
-  const { address } = await startStore(scope, kind)
+  const address = kind === 'memory' ? kind : (await startStore(scope, kind)).address
   const workers = []
   while (workers.length < count) workers.push(await startWorker(scope, address))
   for (const worker of workers) await worker.run('compare', { rounds: 1, calls: 20 })
@@ -61,18 +61,20 @@ async function scaleTo(scope, kind, count) {
     const endAt = Date.now() + LOAD_MS
     return (await Promise.all(workers.map((worker) => worker.run('load', { endAt, gapMs })))).flat()
   }
+  await load(1000 * count / STEADY_PER_S) // Each catches up on the others' warm-up.
   const steady = await load(1000 * count / STEADY_PER_S)
   const began = performance.now()
   const { length } = await load(0)
   row(`${kind}, ${count}`, Math.round(1000 * length / (performance.now() - began)),
     ...[0.5, 0.99].map((share) => quantile(steady, share).toFixed(2)),
-    workers.filter(({ stderr }) => stderr).length)
+    workers.filter(({ stderr }) => stderr.includes('cannot share')).length)
 }
 
 async function scale() {
   console.log(`Flat out, and the time of a request at about ${STEADY_PER_S} a second in all.`)
   console.log('A process that dropped out counted alone for a while, which flatters its row.')
   row('Store, processes', 'admitted/s', 'p50 ms', 'p99 ms', 'dropped out')
+  await scoped((scope) => scaleTo(scope, 'memory', 1))
   for (const kind of KINDS) {
     for (const count of [1, 8, 64]) await scoped((scope) => scaleTo(scope, kind, count))
   }

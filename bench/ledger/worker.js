@@ -34,7 +34,8 @@ const jobs = {
   async load({ endAt, gapMs }) {
     const times = []
     for (;;) {
-      if (gapMs) await sleep(Math.min(2 * gapMs * Math.random(), endAt - Date.now()))
+      const leftMs = Math.max(0, endAt - Date.now())
+      if (gapMs) await sleep(Math.min(2 * gapMs * Math.random(), leftMs))
       if (Date.now() >= endAt) return times
       times.push(await timeCall(hosts[0]))
     }

@@ -1,16 +1,27 @@
 // One connection to Valkey or Redis, from its URL to its end. It never reconnects.
 /** @import { Redis } from 'iovalkey' */
 import { isIP } from 'node:net'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { messageOf } from './exchanges.js'
 
 const KEEPALIVE_MS = 30_000
 
+// Loaded at one go, the client holds up the loop for 30 ms or more. These parts of it go first, one
+// to a turn; a release that lacks one only loads less smoothly.
+const CLIENT_PARTS = ['Command', 'DataHandler', 'Pipeline', 'connectors/index']
+
 /** Resolves to the client's class, or to why it cannot be had. */
-export const loadClient = () => import('iovalkey').then(
-  (module) => module.Redis,
-  (error) => new Error('the optional package iovalkey is missing or broken; install it beside the'
-    + ` plugin to use Valkey or Redis (${error.code ?? error.name})`),
-)
+export async function loadClient() {
+  for (const part of CLIENT_PARTS) {
+    await import(`iovalkey/built/${part}.js`).catch(() => {})
+    await nextTurn()
+  }
+  return import('iovalkey').then(
+    (module) => module.Redis,
+    (error) => new Error('the optional package iovalkey is missing or broken; install it beside the'
+      + ` plugin to use Valkey or Redis (${error.code ?? error.name})`),
+  )
+}
 
 /** @param {string} address */
 function parseAddress(address) {

@@ -64,10 +64,11 @@ for (const kind of KINDS) {
       const dsh = await prepareDsh(t, kind, provider, { windowMs: 1000, rpmLimit: 3 })
       const url = await startProxy(t, dsh, provider, '--window-ms', '1000', '--rpm-limit', '3')
       const client = new OpenAI({ baseURL: `${url}/v1`, apiKey: 'mock-key', maxRetries: 0 })
+      const messages = [{ role: 'user', content: 'hi' }]
       let turn
       await Promise.all([dsh.turn().then((run) => (turn = run)), ...[1, 2].map(async () => {
         while (!turn) {
-          await client.chat.completions.create({ model: 'm', messages: [{ role: 'user', content: 'hi' }] })
+          await client.chat.completions.create({ model: 'm', messages })
         }
       })])
       assertAnswered(turn)

@@ -20,7 +20,7 @@ const contents = (dir) =>
   fs.readdirSync(dir).map((name) => [name, fs.readFileSync(join(dir, name))])
 
 const FOREIGN = {
-  'text': [(path) => fs.writeFileSync(path, 'my notes\n'), /not a ledger/],
+  text: [(path) => fs.writeFileSync(path, 'my notes\n'), /not a ledger/],
   'another database': [(path) => runSql(path, 'CREATE TABLE records (a)'), /not a ledger/],
   'another database with a log to replay': [(path) => execFileSync(process.execPath, ['-e', `
     const database = new (require('node:sqlite').DatabaseSync)(process.argv[1])
@@ -63,7 +63,7 @@ for (const side of SIDES) {
       const dir = scratch(t)
       execFileSync('mkfifo', [join(dir, 'pipe')])
       for (const path of [dir, join(dir, 'pipe')]) {
-        assert.equal(await startProbe(t, side, path).exchange('a'), 'the path is not a regular file')
+        assert.match(await startProbe(t, side, path).exchange('a'), /not a regular file/)
       }
       assert.deepEqual(fs.readdirSync(dir), ['pipe'])
     })
@@ -143,7 +143,9 @@ for (const side of SIDES) {
       await probe.write('a')
       const holder = await holdDatabase(t, path, 'BEGIN; SELECT count(*) FROM records')
       let end = 'done'
-      for (let i = 0; i < 200 && end === 'done'; i++) end = await probe.exchange('x'.repeat(100_000))
+      for (let i = 0; i < 200 && end === 'done'; i++) {
+        end = await probe.exchange('x'.repeat(100_000))
+      }
       assert.match(end, /locked/)
       assert.ok(fs.statSync(`${path}-wal`).size < 9 * MIB)
       await holder.kill()

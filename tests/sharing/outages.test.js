@@ -5,8 +5,12 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 import { until } from '../support/wait.js'
 import { UNPRIVILEGED } from './support/children.js'
-import { KINDS, STREAM, holdDatabase, ledgerPath, startRelay, startValkey } from './support/stores.js'
+import {
+  KINDS, STREAM, holdDatabase, ledgerPath, startRelay, startValkey,
+} from './support/stores.js'
 import { mockProvider, startWorker, startWorkers } from './support/worker.js'
+
+const ACCOUNT = ['--user', 'agents', 'on', '>sesame', '~*', '+@all']
 
 const limitFileSize = (workers, bytes) => workers.forEach(
   ({ child }) => execFileSync('prlimit', [`--pid=${child.pid}`, `--fsize=${bytes}:`]))
@@ -74,7 +78,7 @@ const OUTAGES = {
 for (const [name, { kind, cause, begin, isSilent }] of Object.entries(OUTAGES)) {
   test(name, async (t) => {
     const path = ledgerPath(t)
-    const server = kind && await startValkey(t, () => ['--user', 'agents', 'on', '>sesame', '~*', '+@all'])
+    const server = kind && await startValkey(t, () => ACCOUNT)
     const relay = kind && await startRelay(t, server)
     const store = kind ? relay.address.replace('//', '//agents:sesame@') : path
     const provider = await mockProvider(t)
@@ -141,10 +145,11 @@ for (const kind of KINDS) {
     const store = server ? server.address : ledgerPath(t)
     const [one, other] = await startWorkers(t, 2, await mockProvider(t), { store })
     const record = 'arl 2 1 1 30000 150000\nteleport 5\n'
+    const insert = `INSERT INTO records (record) VALUES ('${record}')`
     for (let round = 0; round < 2; round++) {
       assert.equal(await one.step(), 'stop')
       if (server) await server.command('XADD', STREAM, '*', 'r', record)
-      else await (await holdDatabase(t, store, `INSERT INTO records (record) VALUES ('${record}')`)).kill()
+      else await (await holdDatabase(t, store, insert)).kill()
     }
     assert.equal((await other.limit('requests')).others, 2)
     await until(() => other.stderr)

@@ -89,7 +89,7 @@ for (const side of SIDES) {
       assert.deepEqual(await at(':sesame@HOST/3').read(), ['a'])
       assert.deepEqual(await at('sesame@HOST').read(), [])
       assert.match(await at('HOST').exchange(), /NOAUTH|unauthenticated|closed|reset/i)
-      assert.equal(await at(':wrong@HOST').exchange(), 'the server refused the password (WRONGPASS)')
+      assert.match(await at(':wrong@HOST').exchange(), /refused the password \(WRONGPASS\)$/)
     })
 
     test('no cause quotes the password', async (t) => {

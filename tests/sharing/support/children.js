@@ -31,10 +31,8 @@ export function scratch(t) {
 
 /** The result's `stderr` grows; `exited` gives the exit code. */
 export function start(t, [program, ...args], { env, stdio } = {}) {
-  const child = spawn(program, args, {
-    env: { ...process.env, AGENT_RATE_LIMIT_STORE: undefined, NODE_TEST_CONTEXT: undefined, ...env },
-    stdio,
-  })
+  const unset = { AGENT_RATE_LIMIT_STORE: undefined, NODE_TEST_CONTEXT: undefined }
+  const child = spawn(program, args, { env: { ...process.env, ...unset, ...env }, stdio })
   const run = { child, stderr: '', exited: once(child, 'exit').then(([code]) => code) }
   child.stderr.setEncoding('utf8').on('data', (text) => (run.stderr += text))
   child.stdin?.on('error', () => {})

@@ -84,7 +84,8 @@ export async function startRelay(t, server) {
 /** A process that begins a transaction with `sql` and is then stopped. */
 export async function holdDatabase(t, path, sql = 'BEGIN IMMEDIATE') {
   const run = start(t, [process.execPath, '-e', `
-    globalThis.database = new (require('node:sqlite').DatabaseSync)(process.argv[1], { timeout: 30000 })
+    const { DatabaseSync } = require('node:sqlite')
+    globalThis.database = new DatabaseSync(process.argv[1], { timeout: 30000 })
     database.exec(process.argv[2])
     console.log('held')
     process.stdin.resume()`, path, sql])

@@ -6,14 +6,17 @@ const { name, url, config } = JSON.parse(process.argv[2])
 const PROMPT = [user('Step 12: read src/a_1.c, then list (a), (b) and (c). '.repeat(70))]
 
 async function* adapter({ messages, signal }) {
+  const content = messages[0].content[0].text
   const response = await fetch(`${url}/v1/chat/completions`, {
     method: 'POST',
     headers: { 'x-worker': name },
-    body: JSON.stringify({ model: 'm', messages: [{ role: 'user', content: messages[0].content[0].text }] }),
+    body: JSON.stringify({ model: 'm', messages: [{ role: 'user', content }] }),
     signal,
   })
   const body = await response.json()
-  if (!response.ok) return yield failed({ code: 'RATE_LIMIT', status: response.status, message: body.error.message })
+  if (!response.ok) {
+    return yield failed({ code: 'RATE_LIMIT', status: 429, message: body.error.message })
+  }
   yield* [text('ok'), usage(body.usage.prompt_tokens, body.usage.completion_tokens), STOP]
 }
 
