@@ -52,8 +52,14 @@ async function cost() {
   })
 }
 
+async function serverCpuUs(command) {
+  const info = await command('INFO', 'cpu')
+  return [...info.matchAll(/^used_cpu_(?:sys|user):(\S+)/gm)]
+    .reduce((sum, [, seconds]) => sum + 1e6 * seconds, 0)
+}
+
 async function scaleTo(scope, kind, count) {
-  const address = kind === 'memory' ? kind : (await startStore(scope, kind)).address
+  const { address, command } = kind === 'memory' ? { address: kind } : await startStore(scope, kind)
   const workers = []
   while (workers.length < count) workers.push(await startWorker(scope, address))
   for (const worker of workers) await worker.run('compare', { rounds: 1, calls: 20 })
@@ -63,17 +69,20 @@ async function scaleTo(scope, kind, count) {
   }
   await load(1000 * count / STEADY_PER_S) // Each catches up on the others' warm-up.
   const steady = await load(1000 * count / STEADY_PER_S)
+  const cpuBeforeUs = command && await serverCpuUs(command)
   const began = performance.now()
   const { length } = await load(0)
   row(`${kind}, ${count}`, Math.round(1000 * length / (performance.now() - began)),
     ...[0.5, 0.99].map((share) => quantile(steady, share).toFixed(2)),
+    command ? Math.round((await serverCpuUs(command) - cpuBeforeUs) / length) : '',
     workers.filter(({ stderr }) => stderr.includes('cannot share')).length)
 }
 
 async function scale() {
   console.log(`Flat out, and the time of a request at about ${STEADY_PER_S} a second in all.`)
+  console.log('The server\'s CPU time is for each admission, flat out.')
   console.log('A process that dropped out counted alone for a while, which flatters its row.')
-  row('Store, processes', 'admitted/s', 'p50 ms', 'p99 ms', 'dropped out')
+  row('Store, processes', 'admitted/s', 'p50 ms', 'p99 ms', 'server µs', 'dropped out')
   await scoped((scope) => scaleTo(scope, 'memory', 1))
   for (const kind of KINDS) {
     for (const count of [1, 8, 64]) await scoped((scope) => scaleTo(scope, kind, count))
