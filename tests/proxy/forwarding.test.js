@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { createHash, randomBytes } from 'node:crypto'
 import { once } from 'node:events'
-import { request } from 'node:http'
+import { createServer as createHttpServer, request } from 'node:http'
 import { createServer } from 'node:net'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -140,6 +140,23 @@ test('an upstream that does not answer in HTTP gives a 502', async (t) => {
     assert.deepEqual([status, JSON.parse(text).error.type], [502, 'api_error'])
   }
   await untilMetric(proxy, 'in_flight', 0)
+})
+
+test('an upstream may go away and come back, with descriptors being reused', async (t) => {
+  const server = createHttpServer((_, reply) => reply.end())
+  const port = await listen(t, server)
+  const proxy = await startProxy(t, { upstream: `http://127.0.0.1:${port}` })
+  const statuses = async () => (await Promise.all(Array.from({ length: 8 }, () =>
+    send(proxy, chat())))).map(({ status }) => status)
+  for (let round = 0; round < 4; round++) {
+    assert.deepEqual(await statuses(), Array(8).fill(200))
+    server.closeAllConnections()
+    assert.deepEqual(await statuses(), Array(8).fill(200))
+    server.closeAllConnections()
+    await once(server.close(), 'close')
+    assert.deepEqual(await statuses(), Array(8).fill(502))
+    await once(server.listen(port, '127.0.0.1'), 'listening')
+  }
 })
 
 test('a refusal that comes before the body is sent is passed on', async (t) => {

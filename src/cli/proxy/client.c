@@ -160,7 +160,7 @@ static void on_close(struct evhttp_connection *connection, void *user)
     if (self->request && !evhttp_request_get_connection(self->request)) {
         evhttp_request_free(self->request);
     }
-    self->all->by_socket[bufferevent_getfd(self->stream)] = NULL;
+    socket_table_set(&self->all->by_socket, bufferevent_getfd(self->stream), NULL);
     self->all->open--;
     hold(self, 0);
     enter(self, IDLE);
@@ -190,22 +190,6 @@ static void on_activity(evutil_socket_t socket, short what, void *user)
     }
 }
 
-static bool make_room(clients *all, size_t socket)
-{
-    if (socket >= all->socket_capacity) {
-        const size_t capacity = 2 * socket + 64;
-        client **grown = realloc(all->by_socket, capacity * sizeof(client *));
-        if (!grown) {
-            return false;
-        }
-        memset(grown + all->socket_capacity, 0,
-               (capacity - all->socket_capacity) * sizeof(client *));
-        all->by_socket = grown;
-        all->socket_capacity = capacity;
-    }
-    return true;
-}
-
 /* evhttp makes the connection just after the bufferevent, and shows it only as the argument of
  * the callbacks that it sets. This runs before the first read. */
 static void adopt(client *self)
@@ -215,12 +199,11 @@ static void adopt(client *self)
     const int socket = bufferevent_getfd(self->stream);
     self->watcher = event_new(bufferevent_get_base(self->stream), socket, EV_READ | EV_PERSIST,
                               on_activity, self);
-    if (!connection || !self->watcher || !make_room(self->all, (size_t)socket)) {
+    if (!connection || !self->watcher || !socket_table_set(&self->all->by_socket, socket, self)) {
         destroy(self);
         return;
     }
     self->connection = connection;
-    self->all->by_socket[socket] = self;
     self->all->open++;
     evhttp_connection_set_closecb(connection, on_close, self);
     self->active_ms = clock_now_ms();
@@ -268,7 +251,7 @@ void clients_attach(clients *all, struct evhttp *http)
 void clients_free(clients *all)
 {
     farewells_free(&all->leaving);
-    free(all->by_socket);
+    socket_table_free(&all->by_socket);
 }
 
 static void on_answered(struct evhttp_request *request, void *user)
@@ -290,8 +273,7 @@ client *client_accept(clients *all, struct evhttp_request *request)
 {
     struct bufferevent *stream =
         evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
-    const size_t socket = (size_t)bufferevent_getfd(stream);
-    client *self = socket < all->socket_capacity ? all->by_socket[socket] : NULL;
+    client *self = socket_table_get(&all->by_socket, bufferevent_getfd(stream));
     if (!self) {
         evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
         return NULL;

@@ -6,6 +6,7 @@
 #define ARL_CLIENT_H
 
 #include "farewell.h"
+#include "socket_table.h"
 
 struct evbuffer;
 struct evhttp;
@@ -26,8 +27,7 @@ typedef struct clients {
     size_t open;
     size_t busy; /* Sending a request, or owed a reply. */
     size_t held_bytes;
-    client **by_socket;
-    size_t socket_capacity;
+    socket_table by_socket;
     farewells leaving;
 } clients;
 

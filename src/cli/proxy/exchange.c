@@ -4,6 +4,7 @@
 #include "attempt.h"
 #include "clock.h"
 #include "log.h"
+#include "recycler.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>
@@ -56,7 +57,7 @@ static void destroy(void *user)
     if (self->timer) {
         event_free(self->timer);
     }
-    free(self);
+    recycler_free(self);
 }
 
 static void refuse(exchange *self, const problem *what)
@@ -221,7 +222,7 @@ static void on_timer(evutil_socket_t socket, short what, void *user)
 void exchange_begin(exchanges *all, client *from, struct evhttp_request *request,
                     const upstream *to)
 {
-    exchange *self = calloc(1, sizeof *self);
+    exchange *self = recycler_calloc(1, sizeof *self);
     if (!self) {
         answer_with_problem(request, &OUTBOUND_NO_MEMORY);
         return;

@@ -189,6 +189,7 @@ static transfer *create(transfers *pool)
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)UPLOAD_BUFFER_BYTES);
     trust(easy);
+    transport_prepare(&pool->loop, easy);
     return self;
 }
 

@@ -1,8 +1,18 @@
 #include "transport.h"
 
 #include <event2/event.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 enum { IDLE_CONNECTIONS = 256 };
+
+/* A connection stays registered between its requests, which saves two system calls for each. That
+ * is safe only where curl reports the close, which it does not for its resolver's sockets
+ * or, in 7.88, for one that never connected. */
+typedef struct watcher {
+    struct event *event;
+    bool wanted;
+} watcher;
 
 static void advance(transport *self, curl_socket_t socket, int flags)
 {
@@ -17,7 +27,13 @@ static void advance(transport *self, curl_socket_t socket, int flags)
 
 static void on_socket_ready(evutil_socket_t socket, short what, void *user)
 {
-    advance(user, socket,
+    transport *self = user;
+    watcher *found = socket_table_get(&self->watchers, socket);
+    if (!found->wanted) {
+        event_del(found->event);
+        return;
+    }
+    advance(self, socket,
             (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0));
 }
 
@@ -28,22 +44,69 @@ static void on_timer(evutil_socket_t socket, short what, void *user)
     advance(user, CURL_SOCKET_TIMEOUT, 0);
 }
 
-static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *user, void *previous)
+static watcher *add_watcher(transport *self, curl_socket_t socket)
 {
-    (void)easy;
+    watcher *added = calloc(1, sizeof *added);
+    struct event *event = added ? event_new(self->base, socket, 0, on_socket_ready, self) : NULL;
+    if (event && socket_table_set(&self->watchers, socket, added)) {
+        added->event = event;
+        return added;
+    }
+    if (event) {
+        event_free(event);
+    }
+    free(added);
+    return NULL;
+}
+
+static void remove_watcher(transport *self, curl_socket_t socket)
+{
+    watcher *found = socket_table_get(&self->watchers, socket);
+    if (found) {
+        socket_table_set(&self->watchers, socket, NULL);
+        event_free(found->event);
+        free(found);
+    }
+}
+
+static int close_socket(void *user, curl_socket_t socket)
+{
+    remove_watcher(user, socket);
+    return close(socket);
+}
+
+static bool has_reply(CURL *easy)
+{
+    long status = 0;
+    return curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK && status >= 200;
+}
+
+static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *user, void *assigned)
+{
+    (void)assigned;
     transport *self = user;
-    if (previous) {
-        event_free(previous);
+    watcher *found = socket_table_get(&self->watchers, socket);
+    if (what == CURL_POLL_REMOVE) {
+        if (found && has_reply(easy)) {
+            found->wanted = false;
+        } else {
+            remove_watcher(self, socket);
+        }
+        return 0;
     }
-    struct event *watcher = NULL;
-    if (what != CURL_POLL_REMOVE) {
-        const int events =
-            (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0);
-        watcher =
-            event_new(self->base, socket, (short)(events | EV_PERSIST), on_socket_ready, self);
+    found = found ? found : add_watcher(self, socket);
+    if (!found) {
+        return -1;
     }
-    curl_multi_assign(self->multi, socket, watcher);
-    return what == CURL_POLL_REMOVE || (watcher && event_add(watcher, NULL) == 0) ? 0 : -1;
+    found->wanted = true;
+    const int events = (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0);
+    if (event_pending(found->event, EV_READ | EV_WRITE, NULL) == events) {
+        return 0;
+    }
+    event_del(found->event);
+    event_assign(found->event, self->base, socket, (short)(events | EV_PERSIST), on_socket_ready,
+                 self);
+    return event_add(found->event, NULL);
 }
 
 static int set_timer(CURLM *multi, long delay_ms, void *user)
@@ -57,7 +120,7 @@ static int set_timer(CURLM *multi, long delay_ms, void *user)
 int transport_init(transport *self, struct event_base *base,
                    void (*on_done)(CURL *easy, CURLcode result))
 {
-    *self = (transport){base, curl_multi_init(), evtimer_new(base, on_timer, self), on_done};
+    *self = (transport){base, curl_multi_init(), evtimer_new(base, on_timer, self), {0}, on_done};
     if (!self->multi || !self->timer) {
         return -1;
     }
@@ -69,6 +132,12 @@ int transport_init(transport *self, struct event_base *base,
     return 0;
 }
 
+void transport_prepare(transport *self, CURL *easy)
+{
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, self);
+}
+
 void transport_free(transport *self)
 {
     if (self->multi) {
@@ -77,4 +146,5 @@ void transport_free(transport *self)
     if (self->timer) {
         event_free(self->timer);
     }
+    socket_table_free(&self->watchers);
 }
