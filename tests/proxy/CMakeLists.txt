@@ -1,6 +1,10 @@
-add_executable(wire_test wire_test.c)
-target_include_directories(wire_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/core)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
-target_link_libraries(wire_test PRIVATE arl_wire PkgConfig::cmocka)
-add_test(NAME wire_test COMMAND wire_test)
+
+foreach(name recycler_test wire_test)
+  add_executable(${name} ${name}.c)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/core
+                                             ${PROJECT_SOURCE_DIR}/src/cli/proxy)
+  target_link_libraries(${name} PRIVATE arl_proxy arl_wire PkgConfig::cmocka)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -24,7 +24,9 @@ void process_prepare(void)
         setrlimit(RLIMIT_NOFILE, &files);
     }
 
+#ifndef __SANITIZE_ADDRESS__ /* It must see every free. */
     recycler_start();
+#endif
     event_set_mem_functions(recycler_malloc, recycler_realloc, recycler_free);
 #ifdef __GLIBC__
     /* By default each large body gets fresh pages, and the faults cost more than the copying. */

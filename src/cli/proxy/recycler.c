@@ -17,10 +17,7 @@ static _Thread_local size_t kept_bytes;
 
 void recycler_start(void)
 {
-    /* AddressSanitizer must see every free. */
-#ifndef __SANITIZE_ADDRESS__
     room_bytes = KEPT_BYTES;
-#endif
 }
 
 void recycler_empty(void)
