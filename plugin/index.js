@@ -14,12 +14,22 @@ export const name = 'agent-rate-limit'
 const engines = new WeakMap()
 
 /**
+ * What stands for the host that runs a plugin. Reading `ctx.root` throws in DSH 0.2.2 and later.
+ * @param {import('./types.js').Fiber} fiber
+ * @returns {object}
+ */
+function rootOf(fiber) {
+  return fiber.runtime ? rootOf(fiber.parent.fiber) : fiber
+}
+
+/**
  * @param {import('./types.js').Context} ctx
  * @param {unknown} settings
  */
 export function apply(ctx, settings) {
-  const engine = engines.get(ctx.root) ?? new Engine()
-  engines.set(ctx.root, engine)
+  const root = rootOf(ctx.fiber)
+  const engine = engines.get(root) ?? new Engine()
+  engines.set(root, engine)
   ctx.effect(() => {
     engine.start(settings)
     return () => engine.stop()

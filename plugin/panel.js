@@ -30,8 +30,9 @@ async function answer(engine, endpoint, payload) {
  * @param {import('./engine.js').Engine} engine
  */
 export function servePanel(ctx, engine) {
-  ctx.inject(['connection'], (/** @type {any} */ web) => {
-    web.connection.rpc.handle(
+  ctx.inject(['connection', 'webServer'], (/** @type {any} */ web) => {
+    // From DSH 0.1.5 on, `handle` throws unless its caller's context itself holds the web server.
+    web.extend({ webServer: web.webServer }).connection.rpc.handle(
       CHANNEL,
       (/** @type {string} */ endpoint, /** @type {unknown} */ payload) =>
         answer(engine, endpoint, payload),

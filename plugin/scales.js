@@ -49,7 +49,10 @@ export class Scales {
     for (let i = 0; i < content.length; i++) {
       /** @type {Block | undefined} */
       const block = content[i]
-      if (block?.type === 'image') {
+      if (block?.type === 'file' || block?.offloaded) {
+        // The model gets a line that names the attachment, and none of its content.
+        weight += core.weigh(JSON.stringify(block.attachment))
+      } else if (block?.type === 'image') {
         const { width = 0, height = 0 } = block.attachment ?? {}
         weight += core.api.arl_weigh_image(width, height)
       } else if (block?.type === 'tool-call') {

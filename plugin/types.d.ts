@@ -36,6 +36,7 @@ export interface Block {
   arguments?: string
   content?: readonly Block[]
   attachment?: { width?: number, height?: number }
+  offloaded?: boolean
 }
 
 export interface Message {
@@ -74,8 +75,14 @@ export interface RequestError {
 
 export type RetryAction = { kind: 'retry' } | undefined
 
+export interface Fiber {
+  /** Null for the root. */
+  runtime: object | null
+  parent: Context
+}
+
 export interface Context {
-  root: object
+  fiber: Fiber
   on(event: string, listener: (...args: any[]) => unknown, options?: { prepend: boolean }): unknown
   effect(start: () => () => unknown, label?: string): unknown
   inject(services: string[], start: (ctx: any) => void): PromiseLike<unknown>

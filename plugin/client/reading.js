@@ -7,9 +7,9 @@ import { useEffect, useState } from 'react'
  * @param {SlotProps} props
  * @param {boolean} [panelOpen]
  */
-export function useReading({ poller, sessionId, session }, panelOpen = false) {
+export function useReading({ poller, sessionId, useSession }, panelOpen = false) {
   const [reading, show] = useState(/** @type {Reading | null} */ (null))
-  const eager = panelOpen || session?.running === true
+  const eager = useSession((session) => session.running) || panelOpen
   useEffect(() => poller.watch({ sessionId, eager, show }), [poller, sessionId, eager])
   return reading
 }

@@ -77,7 +77,7 @@ export interface SlotProps {
   t: Translate
   poller: Poller
   sessionId?: string
-  session?: { running?: boolean }
+  useSession<T>(select: (session: { running: boolean }) => T): T
 }
 
 export interface ClientContext {

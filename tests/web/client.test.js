@@ -82,3 +82,9 @@ test('the plugin card has a title and description in both languages, and a small
   assert.match(icon, /^<svg xmlns="http:\/\/www.w3.org\/2000\/svg"/)
   assert.ok(Buffer.byteLength(icon) <= 256 * 1024)
 })
+
+test('the client uses nothing that DSH 0.2 changes', () => {
+  const script = readFileSync(CLIENT_SCRIPT, 'utf8')
+  assert.doesNotMatch(script, /--dsw-specific-menu/, 'the menu colour is translucent there')
+  assert.doesNotMatch(script, /session\?\.|props\.session\b/, 'slots get no `session` prop there')
+})

@@ -1,0 +1,84 @@
+// Where DSH 0.2 differs from the release that the tests install, each difference put onto that one.
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { Service } from '@deepseek-ai/cordis'
+import { apply } from '../../plugin/index.js'
+import { prompt, setup } from './setup.js'
+
+const message = (role, ...content) => Object.freeze({ role, content })
+const words = (count) => ({ type: 'text', text: ' word'.repeat(count) })
+
+/** What a request claims, seen through a provider that reports no usage. */
+async function claimOf(t, messages) {
+  const host = await setup(t, { adapter: () => [{ type: 'finish', reason: { kind: 'stop' } }] })
+  await host.call({ messages })
+  return host.tokens()
+}
+
+test('with no `ctx.root`, the plugin loads and a reload keeps the window', async (t) => {
+  const host = await setup(t, { config: null })
+  const withoutRoot = (ctx) => new Proxy(ctx, {
+    get: (_, key) => (key === 'root' ? assert.fail('cannot get property "root"') : ctx[key]),
+  })
+  const config = { store: 'memory', rpmLimit: 1 }
+  const fiber = await host.ctx.plugin((ctx, settings) => apply(withoutRoot(ctx), settings), config)
+  await host.step()
+  await fiber.update({ ...config, quiet: true })
+  await host.finish(host.step())
+  assert.deepEqual(host.sentAt(), [0, 60_000])
+})
+
+test('the panel is served by a connection that has not injected the web server', async (t) => {
+  const host = await setup(t, { config: null })
+  const routes = new Map()
+  await host.ctx.plugin(class extends Service {
+    constructor(ctx) {
+      super(ctx, 'webServer')
+    }
+
+    register(path, handler) {
+      routes.set(path, handler)
+      return () => routes.delete(path)
+    }
+  })
+  await host.ctx.plugin(class extends Service {
+    constructor(ctx) {
+      super(ctx, 'connection')
+    }
+
+    get rpc() {
+      const { ctx } = this
+      return { handle: (...route) => ctx.effect(() => ctx.webServer.register(...route)) }
+    }
+  })
+  await host.enable()
+  await host.finish(host.step())
+  await host.reload({ quiet: true })
+  await host.finish(host.step())
+  const { value } = await routes.get('/agent-rate-limit')('snapshot', {})
+  assert.equal(value.pools[0].totals.requests, 2)
+  await host.disable()
+  assert.equal(routes.size, 0)
+})
+
+test('system prompts and tool results weigh the same as messages of their own', async (t) => {
+  const claim = await claimOf(t, [
+    message('system', words(4000)),
+    message('developer', { type: 'tool-addition', toolName: 'read' }),
+    ...prompt(1000).messages,
+    message('tool', words(5000)),
+  ])
+  assert.ok(Math.abs(claim - 10_000) < 1000, `${claim}`)
+})
+
+const image = { name: 'photo.png', width: 1024, height: 1024 }
+const attachments = {
+  'an offloaded image': { type: 'image', attachment: image, offloaded: true },
+  'a file': { type: 'file', attachment: { name: 'report.pdf', bytes: 5_000_000 } },
+}
+for (const [what, block] of Object.entries(attachments)) {
+  test(`${what} weighs as the line of text that is sent for it`, async (t) => {
+    const each = await claimOf(t, [message('user', ...Array(100).fill(block))]) / 100
+    assert.ok(each > 5 && each < 100, `${each}`)
+  })
+}
