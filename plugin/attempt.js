@@ -15,6 +15,8 @@ export class Attempt {
   #call = 0
   /** Weighed only if the provider reports no usage. @type {unknown[]} */
   #output = []
+  /** @type {import('./types.js').Request | undefined} */
+  #request
 
   /** @param {import('./driver.js').Driver} driver */
   constructor(driver) {
@@ -27,6 +29,16 @@ export class Attempt {
 
   get isWaiting() {
     return this.#driver.waiters.has(this.#call)
+  }
+
+  /**
+   * Whether a request made on this attempt's behalf is the same one, rewritten by another plugin.
+   * @param {import('./types.js').Request} request
+   */
+  covers({ provider, model, sessionId, purpose }) {
+    const own = this.#request
+    return own !== undefined && !this.hasOutput && own.provider === provider
+      && own.model === model && own.sessionId === sessionId && own.purpose === purpose
   }
 
   /**
@@ -46,6 +58,7 @@ export class Attempt {
         numberOf(request.maxTokens), Boolean(request.purpose), now)
       if (call === 0) throw new Error('out of memory')
       this.#call = call
+      this.#request = request
       driver.openCalls++
       /** @type {Promise<void> | undefined} */
       const wait = core.api.arl_call_may_go(call)
@@ -144,6 +157,8 @@ export class Attempt {
     }
     // A kept-alive socket may hold on to this attempt for long.
     this.#output = []
+    this.#request = undefined
     driver.pump(now)
+    if (driver.openCalls === 0) driver.onIdle?.()
   }
 }

@@ -30,6 +30,15 @@ function entriesOf(map) {
     : []
 }
 
+function homeFolder() {
+  try {
+    return homedir()
+  } catch {
+    // A container may run under a user id that has no account.
+    return undefined
+  }
+}
+
 /**
  * Returns an arl_config, or throws a ConfigError.
  * @param {Core} core
@@ -67,7 +76,7 @@ export function buildConfig(core, settings) {
     }
   }
   const { AGENT_RATE_LIMIT_STORE, XDG_STATE_HOME } = process.env
-  const places = [AGENT_RATE_LIMIT_STORE, XDG_STATE_HOME, homedir()]
+  const places = [AGENT_RATE_LIMIT_STORE, XDG_STATE_HOME, homeFolder()]
   check(api.arl_config_locate_store(config, ...places.map((place, slot) => core.put(slot, place))))
   return config
 }

@@ -13,6 +13,8 @@ export class Driver {
   isBroken = false
   /** Calls that have begun and not ended. */
   openCalls = 0
+  /** Runs whenever the last of them has ended. @type {(() => void) | undefined} */
+  onIdle
   /** What to run when each waiting call may go. @type {Map<number, () => void>} */
   waiters = new Map()
   /** What ends each back-off early. @type {Set<() => void>} */

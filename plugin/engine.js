@@ -15,6 +15,7 @@ export class Engine {
   #panels = 0
   /** @type {NodeJS.Timeout | undefined} */
   #retirement
+  #isRetired = false
 
   /** The working driver, or undefined if the core cannot run. A broken one is replaced. */
   get driver() {
@@ -53,6 +54,7 @@ export class Engine {
     this.#load(settings)
     this.#instances++
     clearTimeout(this.#retirement)
+    this.#isRetired = false
     this.#run((core, limiter) => core.api.arl_log_start(limiter))
   }
 
@@ -60,16 +62,27 @@ export class Engine {
     const driver = this.#driver
     if (--this.#instances > 0 || !driver) return
     this.#retirement = setTimeout(() => {
+      this.#isRetired = true
       this.#run((core, limiter) => core.api.arl_limiter_release(limiter, Date.now()))
       for (const wake of driver.sleepers) wake()
-      void driver.ledger.settled().then(() => this.#instances === 0 && driver.ledger.close())
+      void this.#leaveIfIdle(driver)
     }, RELOAD_GRACE_MS)
     this.#retirement.unref?.()
-    if (driver.openCalls === 0) {
-      // The host may be about to exit, and others should hear of the last request first.
-      this.#run((core, limiter) => core.api.arl_ledger_leave(limiter))
-      await driver.ledger.settled()
-    }
+    // A host that exits disposes of the plugin first, and stops its calls afterwards.
+    driver.onIdle = () => void this.#leaveIfIdle(driver)
+    await this.#leaveIfIdle(driver)
+  }
+
+  /**
+   * The host may be about to exit, and others should hear of the last request first.
+   * @param {Driver} driver
+   */
+  async #leaveIfIdle(driver) {
+    if (this.#instances > 0 || driver.openCalls > 0) return
+    driver.guard(() => driver.core.api.arl_ledger_leave(driver.limiter))
+    driver.pump()
+    await driver.ledger.settled()
+    if (this.#isRetired) driver.ledger.close()
   }
 
   /** @param {boolean} shown Whether a web UI has begun, or has ceased, to show the waits. */

@@ -123,5 +123,7 @@ class Reader {
  * @returns {AsyncIterable<Chunk>}
  */
 export function limitStream(driver, request, open) {
+  // A second claim would count it twice, and might wait for the slot that the first one holds.
+  if (current.getStore()?.covers(request)) return open()
   return new Reader(new Attempt(driver), request, open)
 }

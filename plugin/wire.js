@@ -37,18 +37,31 @@ function onHeaders(message) {
   attempts.get(request)?.onHeaders(response.statusCode, linesOf(response.headers))
 }
 
+/**
+ * Node ends the process when a subscriber throws, and any library may publish on these channels.
+ * @param {(message: unknown) => void} subscriber
+ */
+function harmless(subscriber) {
+  return (/** @type {unknown} */ message) => {
+    try {
+      subscriber(message)
+    } catch {
+      // The hint is lost, and nothing else.
+    }
+  }
+}
+
+const SUBSCRIBERS = Object.entries({
+  'undici:request:create': harmless(onCreate),
+  'undici:request:headers': harmless(onHeaders),
+})
+
 let listeners = 0
 
 /** Returns the function that stops listening. */
 export function listenToWire() {
-  if (listeners++ === 0) {
-    subscribe('undici:request:create', onCreate)
-    subscribe('undici:request:headers', onHeaders)
-  }
+  if (listeners++ === 0) for (const subscriber of SUBSCRIBERS) subscribe(...subscriber)
   return () => {
-    if (--listeners === 0) {
-      unsubscribe('undici:request:create', onCreate)
-      unsubscribe('undici:request:headers', onHeaders)
-    }
+    if (--listeners === 0) for (const subscriber of SUBSCRIBERS) unsubscribe(...subscriber)
   }
 }
