@@ -5,6 +5,8 @@ import { Ledger } from './ledger.js'
 import { log } from './log.js'
 import { Scales } from './scales.js'
 
+const CLOCK_SLACK_MS = 1000
+
 export class Driver {
   core = new Core()
   scales = new Scales(this.core)
@@ -109,6 +111,8 @@ export class Driver {
     this.#timerAt = now + delay
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined
+      // If the clock was set back, only the timer knows that its delay has passed.
+      if (Date.now() < this.#timerAt - CLOCK_SLACK_MS) this.pump(this.#timerAt)
       this.pump()
     }, delay)
     // Renewing a lease is no reason to keep the host from exiting.

@@ -219,3 +219,12 @@ test('a clock that is set back an hour does not stall a waiter', async (t) => {
   await host.finish(host.step())
   assert.equal(now() - setBackTo, 1000)
 })
+
+test('a clock that is set back during a wait does not start it again', async (t) => {
+  const host = await setup(t, { config: { rpmLimit: 1 } })
+  const steps = host.agents(3)
+  await host.advance(55_000)
+  host.clock.setSystemTime(Date.now() - 3_600_000)
+  await host.finish(steps)
+  assert.deepEqual(host.sentAt(), [0, 60_000 - 3_600_000, 120_000 - 3_600_000])
+})
