@@ -104,8 +104,42 @@ static bool still_fits(arl_limiter *limiter, const arl_claim *claim)
     return !arl_gate_obstacle(&gate, &need, limiter->now_ms);
 }
 
+static bool is_in(const arl_call *call, int64_t record)
+{
+    return (call->claim->record > 0 ? call->claim->record : ARL_NEVER) <= record;
+}
+
+static bool may_go(arl_limiter *limiter, const arl_call *call)
+{
+    return still_fits(limiter, call->claim) && !may_delay_overdue(limiter, call);
+}
+
+/* Confirms claims that fit even beside the later ones, which is the usual case and costs nothing
+ * for those. Returns false at the first that does not. */
+static bool confirm_uncontested(arl_limiter *limiter, int64_t record)
+{
+    ARL_EACH (link, &limiter->calls[ARL_CLAIMING]) {
+        arl_call *call = ARL_ITEM(link, arl_call, in_stage);
+        if (!is_in(call, record)) {
+            break;
+        }
+        arl_window_unbook(limiter, call->claim);
+        const bool goes = may_go(limiter, call);
+        call->claim->sent_ms = limiter->now_ms;
+        arl_window_book(limiter, call->claim);
+        if (!goes) {
+            return false;
+        }
+        make_ready(limiter, call);
+    }
+    return true;
+}
+
 void arl_admit_confirm(arl_limiter *limiter, int64_t record)
 {
+    if (confirm_uncontested(limiter, record)) {
+        return;
+    }
     /* Unconfirmed claims come after all that has been read, so each is judged without them. */
     arl_link *claiming = &limiter->calls[ARL_CLAIMING];
     ARL_EACH (link, claiming) {
@@ -113,10 +147,9 @@ void arl_admit_confirm(arl_limiter *limiter, int64_t record)
     }
     ARL_EACH (link, claiming) {
         arl_call *call = ARL_ITEM(link, arl_call, in_stage);
-        const int64_t written_in = call->claim->record > 0 ? call->claim->record : ARL_NEVER;
-        if (written_in > record) {
+        if (!is_in(call, record)) {
             enter_window(limiter, call);
-        } else if (still_fits(limiter, call->claim) && !may_delay_overdue(limiter, call)) {
+        } else if (may_go(limiter, call)) {
             enter_window(limiter, call);
             make_ready(limiter, call);
         } else {

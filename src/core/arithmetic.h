@@ -29,6 +29,11 @@ static inline int64_t arl_clamp(int64_t value, int64_t low, int64_t high)
     return arl_min(arl_max(value, low), high);
 }
 
+static inline int64_t arl_whole_seconds(int64_t duration_ms)
+{
+    return (duration_ms + 999) / 1000;
+}
+
 /* NaN gives `low`. */
 static inline double arl_clamp_real(double value, double low, double high)
 {

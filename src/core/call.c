@@ -176,14 +176,21 @@ static arl_size final_size(const arl_call *call, arl_outcome outcome, double out
     return size;
 }
 
-/* Refused in an empty window, and larger than a limit that the provider itself has stated. */
+/* Refused for tokens in an empty window, and larger than a limit that was stated or set. */
 static bool can_never_fit(const arl_call *call, const arl_verdict *verdict)
 {
     const arl_lane *lane = call->waiter.lane;
+    const arl_limits *limits = &lane->pool->limits;
+    if (verdict->cause != ARL_CAUSE_MEASURE || verdict->measure > ARL_INPUT_TOKENS ||
+        call->level.of[ARL_TOKENS] > 0) {
+        return false;
+    }
+    int64_t limit = arl_bounds_stated(lane, verdict->measure);
+    if (limit == ARL_UNLIMITED && limits->is_set[verdict->measure]) {
+        limit = limits->limit[verdict->measure];
+    }
     const arl_size size = arl_estimate_size(lane, &call->guess, 0);
-    const int64_t input = arl_window_charge(&lane->pool->limits, &size).of[ARL_INPUT_TOKENS];
-    return verdict->cause == ARL_CAUSE_MEASURE && verdict->measure <= ARL_INPUT_TOKENS &&
-           call->level.of[ARL_TOKENS] == 0 && input > arl_bounds_stated(lane, verdict->measure);
+    return limit > 0 && arl_window_charge(limits, &size).of[ARL_INPUT_TOKENS] > limit;
 }
 
 static void settle(arl_limiter *limiter, arl_call *call, arl_outcome outcome,

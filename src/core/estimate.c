@@ -9,6 +9,7 @@ enum {
     CACHE_LIFE_MS = 240000, /* Prompt caches last five minutes; this leaves one for the wait. */
     FIRST_RESERVE = 1024,
     OUTPUT_MEMORY = 64,
+    TELLING_OUTLIERS = 8,
 };
 
 /* Calibration starts as if this much text had been guessed right, give or take this share. */
@@ -75,13 +76,19 @@ static double scale_of(const arl_calibration *calibration)
     return (calibration->reported + prior_weight) / (calibration->guessed + prior_weight);
 }
 
+/* The input that does not come from the guessed weight. */
+static int64_t base_of(const arl_lane *lane, const arl_guess *guess)
+{
+    return guess->known_tokens > 0 ? guess->known_tokens : lane->calibration.overhead;
+}
+
 arl_size arl_estimate_size(const arl_lane *lane, const arl_guess *guess, double output_weight)
 {
     if (guess->tokenless) {
         return (arl_size){0};
     }
     const double scale = scale_of(&lane->calibration);
-    const int64_t input = guess->known_tokens + arl_round(scale * guess->guessed_weight);
+    const int64_t input = base_of(lane, guess) + arl_round(scale * guess->guessed_weight);
     return (arl_size){input - guess->cached_tokens, guess->cached_tokens,
                       arl_round(scale * sane_weight(output_weight))};
 }
@@ -134,6 +141,19 @@ static void calibrate(arl_calibration *calibration, double weight, double tokens
     calibration->reported = calibration->reported * decay + tokens;
 }
 
+/* Counts that are far too high again and again come from a prompt that a gateway adds. */
+static void note_overhead(arl_calibration *calibration, double weight, int64_t tokens)
+{
+    const int64_t excess = arl_max(0, tokens - arl_round(weight * scale_of(calibration)));
+    const bool is_outlier = (double)tokens > weight * widest_ratio;
+    calibration->outliers = is_outlier ? calibration->outliers + 1 : 0;
+    calibration->least_excess =
+        calibration->outliers > 1 ? arl_min(calibration->least_excess, excess) : excess;
+    calibration->overhead = calibration->outliers >= TELLING_OUTLIERS
+                                ? calibration->least_excess
+                                : arl_min(calibration->overhead, excess);
+}
+
 void arl_estimate_learn_input(arl_limiter *limiter, arl_lane *lane, const arl_guess *guess,
                               const arl_usage *usage)
 {
@@ -142,7 +162,10 @@ void arl_estimate_learn_input(arl_limiter *limiter, arl_lane *lane, const arl_gu
     if (tokens == 0 || guess->side_call || guess->opaque || guess->tokenless) {
         return;
     }
-    calibrate(&lane->calibration, guess->guessed_weight, (double)(tokens - guess->known_tokens));
+    if (guess->known_tokens == 0) {
+        note_overhead(&lane->calibration, guess->weight, tokens);
+    }
+    calibrate(&lane->calibration, guess->guessed_weight, (double)(tokens - base_of(lane, guess)));
     if (!guess->conversation) {
         return;
     }
@@ -161,6 +184,14 @@ void arl_estimate_learn_input(arl_limiter *limiter, arl_lane *lane, const arl_gu
     }
 }
 
+/* A reply counts as no longer than this in the mean, or a freak one would stall the lane. */
+static int64_t most_output(const arl_lane *lane, const arl_guess *guess)
+{
+    const int64_t limit = arl_min(arl_bounds_in_force(lane, ARL_TOKENS) / 4,
+                                  arl_bounds_in_force(lane, ARL_OUTPUT_TOKENS));
+    return guess->max_tokens > 0 ? arl_min(limit, guess->max_tokens) : limit;
+}
+
 void arl_estimate_learn_output(arl_lane *lane, const arl_guess *guess, int64_t tokens)
 {
     arl_calibration *calibration = &lane->calibration;
@@ -169,7 +200,8 @@ void arl_estimate_learn_output(arl_lane *lane, const arl_guess *guess, int64_t t
     }
     calibration->outputs += calibration->outputs < OUTPUT_MEMORY ? 1 : 0;
     const double share = 1 / calibration->outputs;
-    const double surprise = (double)tokens - calibration->output_mean;
+    const double surprise =
+        (double)arl_min(tokens, most_output(lane, guess)) - calibration->output_mean;
     calibration->output_mean += share * surprise;
     calibration->output_variance =
         (1 - share) * (calibration->output_variance + share * surprise * surprise);

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "bounds.h"
 #include "facts.h"
 #include "outbox.h"
 #include "queue.h"
@@ -39,10 +40,10 @@ static int64_t age_of(const writer *self, int64_t date_ms)
     return date_ms > 0 ? self->limiter->now_ms - date_ms : ARL_FACTS_NONE;
 }
 
-static int64_t limit_of(const arl_pool *pool, arl_measure measure)
+static int64_t limit_of(const arl_lane *lane, arl_measure measure)
 {
-    const int64_t limit = pool->in_force.of[measure];
-    return pool->limits.is_set[measure] && limit <= ARL_MAX_LIMIT ? limit : ARL_FACTS_NONE;
+    const int64_t limit = arl_bounds_configured(lane, measure).limit;
+    return limit <= ARL_MAX_LIMIT ? limit : ARL_FACTS_NONE;
 }
 
 static void add_name(const writer *self, const char *name)
@@ -64,7 +65,9 @@ static void turn_to(writer *self, const arl_lane *lane)
         arl_text_add(self->text, "lane");
         add_name(self, lane->account);
         add_name(self, lane->model);
-        ADD_FACT(self, "", limit_of(lane->pool, ARL_TOKENS), lane->pool->limits.window_ms);
+        const arl_limits *limits = &lane->pool->limits;
+        ADD_FACT(self, "", limits->is_set[ARL_TOKENS] ? limit_of(lane, ARL_TOKENS) : ARL_FACTS_NONE,
+                 limits->window_ms);
     }
 }
 
@@ -85,11 +88,10 @@ static void add_waiter(const writer *self, const arl_lane *lane)
         return;
     }
     const arl_size size = arl_queue_size(waiter);
-    const arl_pool *pool = lane->pool;
     ADD_FACT(self, "wait", age_of(self, waiter->place_ms), size.uncached, size.cached, size.output,
-             limit_of(pool, ARL_TOKENS), limit_of(pool, ARL_INPUT_TOKENS),
-             limit_of(pool, ARL_OUTPUT_TOKENS), limit_of(pool, ARL_REQUESTS),
-             limit_of(pool, ARL_CONCURRENCY), lane->waiting);
+             limit_of(lane, ARL_TOKENS), limit_of(lane, ARL_INPUT_TOKENS),
+             limit_of(lane, ARL_OUTPUT_TOKENS), limit_of(lane, ARL_REQUESTS),
+             limit_of(lane, ARL_CONCURRENCY), lane->waiting);
 }
 
 static void add_lessons(const writer *self, arl_lane *lane)

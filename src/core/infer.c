@@ -11,7 +11,7 @@ enum {
     LONGEST_GAP_MS = 4000,
     QUIET_WINDOWS = 2,
     PEAK_LIFE_WINDOWS = 5,
-    /* The first raise of a limit that rests on a single 429. */
+    /* The first raise of a limit that rests on a single event. */
     STRAY_RAISE_PERCENT = 16,
     /* Fewer requests than this say little about a limit that nobody has given a size to. */
     FEWEST_TELLING_REQUESTS = 4,
@@ -35,17 +35,17 @@ static int64_t held(const arl_lane *lane, arl_measure measure)
 /* Whether the limit in force says anything about the size of the real one. */
 static bool is_sized(const arl_lane *lane, arl_measure measure)
 {
-    return measure != ARL_CONCURRENCY &&
-           (measure == ARL_TOKENS || lane->pool->limits.is_set[measure] ||
-            arl_bounds_taught(lane, measure).limit < ARL_UNLIMITED);
+    return measure == ARL_TOKENS || lane->pool->limits.is_set[measure] ||
+           (measure != ARL_CONCURRENCY && arl_bounds_taught(lane, measure).limit < ARL_UNLIMITED);
 }
 
-/* Under an eighth of the limit. */
-static bool is_nearly_empty(const arl_lane *lane, arl_measure measure)
+/* Under an eighth of the limit. Where that has no size, one 429 or a few requests show none. */
+static bool is_nearly_empty(const refusal *self, arl_measure measure)
 {
+    const arl_lane *lane = self->lane;
     const int64_t floor = lane->evidence.floor.of[measure];
     return floor > 1 ? held(lane, measure) < floor / 2
-                     : held(lane, ARL_REQUESTS) < FEWEST_TELLING_REQUESTS;
+                     : self->is_lone || held(lane, ARL_REQUESTS) < FEWEST_TELLING_REQUESTS;
 }
 
 static void open_event(arl_lane *lane, bool is_lone)
@@ -135,12 +135,14 @@ static int64_t starts_around(const refusal *self)
 
 static void space_starts(const refusal *self)
 {
+    arl_lessons *lessons = &self->lane->lessons;
     const int64_t starts = starts_around(self);
     const int64_t wider_ms = self->lane->evidence.before.start_gap_ms * 5 / 4;
     if (starts > 0 || wider_ms > 0) {
         const int64_t even_ms = starts > 0 ? SECOND_MS * 11 / 10 / starts : 0;
-        self->lane->lessons.start_gap_ms = arl_clamp(arl_max(even_ms, wider_ms), 1, LONGEST_GAP_MS);
+        lessons->start_gap_ms = arl_clamp(arl_max(even_ms, wider_ms), 1, LONGEST_GAP_MS);
         conclude(self, QUIET_WINDOWS);
+        lessons->raise_percent = wider_ms > 0 ? 0 : STRAY_RAISE_PERCENT / 2;
     }
 }
 
@@ -192,7 +194,7 @@ static void blame(const refusal *self, arl_measure measure, bool is_sure)
     if (level == 0 || (self->is_lone && is_below_peak(self, measure))) {
         return;
     }
-    if (!is_sure && is_nearly_empty(self->lane, measure)) {
+    if (!is_sure && is_nearly_empty(self, measure)) {
         evidence->suspect = measure;
         evidence->suspect_level = arl_max(evidence->suspect_level, level);
     } else if (measure == ARL_TOKENS) {
@@ -239,7 +241,7 @@ static void explain_bare_refusal(const refusal *self)
     arl_lane *lane = self->lane;
     const arl_lessons *before = &lane->evidence.before;
     const int64_t streams = held(lane, ARL_CONCURRENCY);
-    const bool is_early = !self->is_lone && is_nearly_empty(lane, ARL_TOKENS);
+    const bool is_early = !self->is_lone && is_nearly_empty(self, ARL_TOKENS);
     const bool had_slot = streams == 0 || (before->inferred[ARL_CONCURRENCY] > 0 &&
                                            streams + 1 < before->ceiling[ARL_CONCURRENCY]);
     if (had_slot && (streams == 0 || is_early) && lane->lessons.inferred[ARL_CONCURRENCY] > 0) {
@@ -323,6 +325,11 @@ void arl_infer_from_refusal(arl_limiter *limiter, const arl_call *call, const ar
     }
     if (!is_explained(&self) && !arl_ledger_may_miss_use(limiter)) {
         explain(&self, verdict);
+    }
+    /* The starts that an earlier 429 of this event took for accepted have all been refused too. */
+    if (lane->lessons.start_gap_ms > 0 && !evidence->before.start_gap_ms && !starts_around(&self)) {
+        lane->lessons.start_gap_ms = 0;
+        arl_lessons_changed(limiter, lane);
     }
 }
 

@@ -41,7 +41,7 @@ typedef struct arl_pause {
     int64_t probe_sent_ms;
 } arl_pause;
 
-/* What this process has seen of the latest 429s. */
+/* What this process has seen of the latest 429s and answers. */
 typedef struct arl_evidence {
     int64_t event_ms;
     int64_t last_refusal_ms;
@@ -54,6 +54,8 @@ typedef struct arl_evidence {
     int64_t peak_ms[ARL_MEASURES];
     int64_t streams; /* In flight at this event's last 429, and at that of the event before. */
     int64_t earlier_streams;
+    int64_t stated_ms; /* When headers last stated a limit, and the answers without one since. */
+    int64_t silent_answers;
 } arl_evidence;
 
 typedef struct arl_calibration {
@@ -63,6 +65,9 @@ typedef struct arl_calibration {
     double outputs;       /* How many the next two rest on. */
     double output_mean;
     double output_variance;
+    int64_t overhead; /* Input that the provider adds to each request, and the weight cannot see. */
+    int64_t outliers; /* Reports in a row that were far above their guess, and the least excess. */
+    int64_t least_excess;
 } arl_calibration;
 
 #endif

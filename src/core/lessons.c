@@ -8,7 +8,7 @@
 #include "pools.h"
 #include "queue.h"
 
-enum { LAPSE_WINDOWS = 10, BOLD_RAISE_PERCENT = 8, MOST_RAISE_PERCENT = 64 };
+enum { BOLD_RAISE_PERCENT = 8, MOST_RAISE_PERCENT = 64 };
 
 void arl_lessons_changed(arl_limiter *limiter, arl_lane *lane)
 {
@@ -78,7 +78,7 @@ int64_t arl_lessons_on_obstacle(arl_limiter *limiter, arl_lane *lane, const arl_
 void arl_lessons_lapse(arl_limiter *limiter, arl_lane *lane)
 {
     arl_lessons *lessons = &lane->lessons;
-    const int64_t before_ms = limiter->now_ms - LAPSE_WINDOWS * lane->pool->limits.window_ms;
+    const int64_t before_ms = limiter->now_ms - ARL_LAPSE_WINDOWS * lane->pool->limits.window_ms;
     /* No header will ever say that a quoted limit has risen, so only trying can tell. */
     if (lessons->quoted_ms > 0 && lessons->quoted_ms <= before_ms) {
         memset(lessons->quoted, 0, sizeof lessons->quoted);

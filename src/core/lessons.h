@@ -4,6 +4,8 @@
 
 #include "state.h"
 
+enum { ARL_LAPSE_WINDOWS = 10 };
+
 /* Call it after changing a lane's lessons. */
 void arl_lessons_changed(arl_limiter *limiter, arl_lane *lane);
 

@@ -29,11 +29,6 @@ void arl_log_start(arl_limiter *limiter)
     }
 }
 
-static int64_t whole_seconds(int64_t duration_ms)
-{
-    return (duration_ms + 999) / 1000;
-}
-
 static bool is_within_ration(const arl_limiter *limiter, arl_pool *pool)
 {
     const int64_t due_ms = arl_max(pool->notices_due_ms, limiter->now_ms) + NOTICE_SPAN_MS;
@@ -53,7 +48,7 @@ static void describe_outlook(const arl_limiter *limiter, arl_text *line, const a
     }
     if (outlook->goes_ms < ARL_NEVER) {
         arl_text_format(line, ", about {i}s to go",
-                        whole_seconds(outlook->goes_ms - limiter->now_ms));
+                        arl_whole_seconds(outlook->goes_ms - limiter->now_ms));
     }
     if (obstacle->reason < ARL_MEASURES && obstacle->source == ARL_DEFAULT) {
         arl_text_format(line, ". Set {s} to your account's limit",
@@ -117,7 +112,7 @@ void arl_notice_backoff(arl_limiter *limiter, const char *provider, int64_t retr
 {
     if (limiter->settings.verbose || (delay_ms > LONG_WAIT_MS && tells_of_long_waits(limiter))) {
         arl_log(limiter, "Waiting {i}s for retry {i} of {i} after a 429 from {p}",
-                whole_seconds(delay_ms), retry, budget, provider ? provider : "the provider");
+                arl_whole_seconds(delay_ms), retry, budget, provider ? provider : "the provider");
     }
 }
 

@@ -40,7 +40,7 @@ void arl_outbox_note_lane(arl_limiter *limiter, arl_lane *lane, unsigned news)
     if (limiter->ledger.is_shared) {
         lane->news |= news;
         arl_list_append(&limiter->ledger.news, &lane->in_news);
-        arl_outbox_make_due(limiter, news >= ARL_NEWS_ALLOWANCE ? ARL_SOON : ARL_AT_ONCE);
+        arl_outbox_make_due(limiter, news & ARL_URGENT_NEWS ? ARL_AT_ONCE : ARL_SOON);
     }
 }
 

@@ -12,9 +12,9 @@ enum {
     ARL_NEWS_WAITER = 1,
     ARL_NEWS_PAUSE = 2,
     ARL_NEWS_LESSONS = 4,
-    /* These two can wait. */
     ARL_NEWS_ALLOWANCE = 8,
     ARL_NEWS_QUEUE_LENGTH = 16,
+    ARL_URGENT_NEWS = ARL_NEWS_WAITER | ARL_NEWS_PAUSE | ARL_NEWS_LESSONS,
 };
 
 void arl_outbox_make_due(arl_limiter *limiter, arl_urgency urgency);

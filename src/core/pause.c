@@ -10,12 +10,11 @@ int64_t arl_pause_backoff_ms(const arl_limiter *limiter, int64_t attempt)
     return arl_min(doubled_ms, limiter->settings.max_backoff_ms);
 }
 
-bool arl_pause_on_refusal(arl_limiter *limiter, const arl_claim *claim, int64_t delay_ms)
+void arl_pause_on_refusal(arl_limiter *limiter, const arl_claim *claim, int64_t delay_ms)
 {
     arl_lane *lane = claim->lane;
     arl_pause *pause = &lane->pause;
-    const bool is_new = claim->sent_ms > pause->event_ms;
-    if (is_new) {
+    if (claim->sent_ms > pause->event_ms) {
         const bool follows = limiter->now_ms < pause->until_ms + lane->pool->limits.window_ms;
         pause->streak = follows ? pause->streak + 1 : 1;
         pause->event_ms = limiter->now_ms;
@@ -24,7 +23,6 @@ bool arl_pause_on_refusal(arl_limiter *limiter, const arl_claim *claim, int64_t 
     }
     pause->until_ms = arl_max(pause->until_ms, limiter->now_ms + delay_ms);
     arl_outbox_note_lane(limiter, lane, ARL_NEWS_PAUSE);
-    return is_new;
 }
 
 void arl_pause_merge(arl_lane *lane, int64_t event_ms, int64_t until_ms, int64_t streak)

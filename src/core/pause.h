@@ -10,8 +10,8 @@ enum { ARL_MAX_PAUSE_MS = 600000 };
 /* 2, 4, 8 s and so on, from the first attempt on, up to `maxBackoffMs`. */
 int64_t arl_pause_backoff_ms(const arl_limiter *limiter, int64_t attempt);
 
-/* `delay_ms` is what the provider stated, or less than 1. Returns true for a new event. */
-bool arl_pause_on_refusal(arl_limiter *limiter, const arl_claim *claim, int64_t delay_ms);
+/* `delay_ms` is what the provider stated, or less than 1. */
+void arl_pause_on_refusal(arl_limiter *limiter, const arl_claim *claim, int64_t delay_ms);
 
 /* Takes in a cool-down that another process has published. */
 void arl_pause_merge(arl_lane *lane, int64_t event_ms, int64_t until_ms, int64_t streak);

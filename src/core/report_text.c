@@ -82,7 +82,7 @@ static void add_pool(const arl_limiter *limiter, arl_text *text, const arl_pool 
     if (first) {
         arl_text_format(text, " ({s}", arl_words_reason(first->obstacle.reason));
         arl_text_format(text, first->goes_ms < ARL_NEVER ? "; next in {i}s)" : ")",
-                        (first->goes_ms - limiter->now_ms + 999) / 1000);
+                        arl_whole_seconds(first->goes_ms - limiter->now_ms));
     }
     for (size_t i = 0; i < panel->gauge_count; i++) {
         add_gauge(text, &panel->gauges[i], i == panel->binding && panel->gauges[i].is_enforced);
@@ -92,7 +92,7 @@ static void add_pool(const arl_limiter *limiter, arl_text *text, const arl_pool 
         const int64_t cooling_ms = lane->pause.until_ms - limiter->now_ms;
         if (cooling_ms > 0) {
             arl_text_format(text, "\n  {p} is cooling down for {i}s after a 429", lane->model,
-                            (cooling_ms + 999) / 1000);
+                            arl_whole_seconds(cooling_ms));
         }
         if (arl_pace_is_on(lane)) {
             arl_text_format(text, "\n  {p} is paced ({s})", lane->model,
@@ -144,7 +144,7 @@ int arl_command(arl_limiter *limiter, const char *arguments, const char **text, 
         *text = arl_text_string(&limiter->report);
     } else if (is_word(arguments, "reset")) {
         arl_limiter_reset(limiter, now_ms);
-        *text = "Reset: what was learned is forgotten, and cool-downs have ended.";
+        *text = "Reset: what was learned is forgotten.";
     } else {
         *text = "Unknown argument. Usage: /agent-rate-limit [json | reset]";
         return ARL_ERR_INVALID;

@@ -1,11 +1,13 @@
 #include "stated.h"
 
+#include <string.h>
+
 #include "lessons.h"
 #include "outbox.h"
 #include "queue.h"
 #include "window.h"
 
-enum { MOST_LOOKS = 256 };
+enum { MOST_LOOKS = 256, MOST_SILENT_ANSWERS = 8 };
 
 static void add_charge(arl_amounts *sum, const arl_claim *claim, arl_size size, int64_t requests)
 {
@@ -76,10 +78,26 @@ static void follow_remainders(arl_limiter *limiter, const arl_claim *claim, cons
     }
 }
 
+/* The route may lead somewhere else by now. Some providers leave the headers out now and then. */
+static void doubt_stated_limits(arl_limiter *limiter, arl_lane *lane)
+{
+    static const int64_t none[ARL_MEASURES];
+    arl_evidence *evidence = &lane->evidence;
+    const int64_t heard_ms = arl_max(evidence->stated_ms, lane->lessons.changed_ms);
+    const bool is_stale =
+        limiter->now_ms - heard_ms > ARL_LAPSE_WINDOWS * lane->pool->limits.window_ms;
+    if (memcmp(lane->lessons.stated, none, sizeof none) != 0 &&
+        (++evidence->silent_answers >= MOST_SILENT_ANSWERS || is_stale)) {
+        memset(lane->lessons.stated, 0, sizeof none);
+        arl_lessons_changed(limiter, lane);
+    }
+}
+
 void arl_stated_follow(arl_limiter *limiter, const arl_claim *claim, const arl_hints *hints,
                        bool was_served)
 {
     arl_lessons *lessons = &claim->lane->lessons;
+    bool has_limit = false;
     bool has_remainder = false;
     for (int measure = 0; measure < ARL_MEASURES; measure++) {
         const int64_t limit = arl_min(hints->limit[measure], ARL_MAX_LIMIT);
@@ -89,7 +107,14 @@ void arl_stated_follow(arl_limiter *limiter, const arl_claim *claim, const arl_h
             lessons->inferred[measure] = 0;
             arl_lessons_changed(limiter, claim->lane);
         }
+        has_limit |= limit > 0;
         has_remainder |= hints->remaining[measure] >= 0;
+    }
+    if (has_limit) {
+        claim->lane->evidence.stated_ms = limiter->now_ms;
+        claim->lane->evidence.silent_answers = 0;
+    } else if (was_served) {
+        doubt_stated_limits(limiter, claim->lane);
     }
     if (has_remainder) {
         arl_window_expire(limiter, claim->lane->pool);

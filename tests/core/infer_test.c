@@ -173,6 +173,65 @@ TEST(reset_and_adaptive_off_leave_nothing_learned)
     }
 }
 
+TEST(an_event_that_refused_everyone_shows_no_limit)
+{
+    const char *const texts[] = {bare, "Rate limit reached: requests per minute"};
+    for (size_t text = 0; text < 2; text++) {
+        host h = host_with("", 1);
+        arl_call *calls[] = {ask(&h, 1), ask(&h, 1), ask(&h, 1), ask(&h, 1)};
+        for (size_t i = 0; i < 4; i++) {
+            refuse(&h, calls[i], texts[text]);
+        }
+        assert_null(strstr(status_of(&h), "learned"));
+        arl_limiter_free(h.limiter);
+    }
+}
+
+TEST(a_lone_named_429_keeps_a_quarter_or_teaches_nothing)
+{
+    host h = host_with("maxConcurrent=32", 1);
+    spend_evenly(&h, 6);
+    run_until(&h, 20000);
+    refuse_next(&h, "Rate limit reached: requests per minute");
+    assert_null(strstr(status_of(&h), "learned"));
+    run_until(&h, 200000);
+    ask(&h, 1);
+    refuse_next(&h, "Too many concurrent requests");
+    assert_holds(status_of(&h), "concurrency of m: 1 of 8 (learned)");
+    arl_limiter_free(h.limiter);
+}
+
+TEST(a_stated_limit_goes_when_answers_stop_stating_it)
+{
+    const int64_t gaps_ms[] = {1, 600001};
+    for (size_t i = 0; i < 2; i++) {
+        host h = host_with("", 1);
+        int answers = 0;
+        do {
+            arl_call *call = ask(&h, 1);
+            send_headers(&h, call, 200, answers++ == 0 ? "x-ratelimit-limit-requests: 50\n" : "");
+            complete(&h, call, 1, 1);
+            h.now_ms += gaps_ms[i];
+        } while (strstr(status_of(&h), "of 50 (stated"));
+        assert_int_equal(answers, i == 0 ? 9 : 2);
+        arl_limiter_free(h.limiter);
+    }
+}
+
+TEST(a_request_above_the_set_limit_that_is_refused_for_tokens_is_not_retried)
+{
+    const char *const texts[] = {"Rate limit reached: tokens per minute", bare};
+    for (size_t i = 0; i < 2; i++) {
+        host h = host_with("tpmLimit=40000", 1);
+        refuse(&h, ask(&h, 60000), texts[i]);
+        const arl_retry_question question = {.failure = failure_of(429, texts[i])};
+        int64_t delay_ms = 0;
+        assert_int_equal(arl_retry_decide(h.limiter, &question, &delay_ms, 0),
+                         i == 0 ? ARL_RETRY_GIVE_UP : ARL_RETRY_AFTER);
+        arl_limiter_free(h.limiter);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +247,10 @@ int main(void)
         cmocka_unit_test(a_stated_limit_replaces_a_default_but_not_a_setting),
         cmocka_unit_test(a_remainder_holds_until_its_reset),
         cmocka_unit_test(reset_and_adaptive_off_leave_nothing_learned),
+        cmocka_unit_test(an_event_that_refused_everyone_shows_no_limit),
+        cmocka_unit_test(a_lone_named_429_keeps_a_quarter_or_teaches_nothing),
+        cmocka_unit_test(a_stated_limit_goes_when_answers_stop_stating_it),
+        cmocka_unit_test(a_request_above_the_set_limit_that_is_refused_for_tokens_is_not_retried),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

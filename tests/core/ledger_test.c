@@ -215,6 +215,28 @@ TEST(a_request_to_a_proxy_on_the_ledger_is_left_to_it)
     finish(&s, h, 2);
 }
 
+TEST(room_is_held_for_a_process_on_the_lower_default_limit)
+{
+    store s = {0};
+    host h[] = {host_with(SHARED "tpmLimit=2M", 1), host_with(SHARED, 2)};
+    arl_call *waiter = NULL;
+    for (int64_t at_ms = 0; !waiter || !arl_call_may_go(waiter); at_ms += 500) {
+        assert_true(at_ms <= 200000);
+        h[0].now_ms = h[1].now_ms = at_ms;
+        arl_call *call = ask_shared(&s, h, 0, 13000);
+        if (arl_call_may_go(call)) {
+            complete(&h[0], call, 15000, 0);
+        } else {
+            arl_call_end(h[0].limiter, call, ARL_ABORTED, NULL, 0, at_ms);
+        }
+        sync_host(&s, h, 0);
+        waiter = at_ms == 60000 ? ask(&h[1], 100) : waiter;
+        sync_host(&s, h, 1);
+    }
+    assert_true(h[1].now_ms > 150000);
+    finish(&s, h, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -226,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_silent_store_leaves_a_share_and_hears_of_it_later),
         cmocka_unit_test(facts_of_version_1_are_read_and_newer_ones_skipped_with_one_warning),
         cmocka_unit_test(a_request_to_a_proxy_on_the_ledger_is_left_to_it),
+        cmocka_unit_test(room_is_held_for_a_process_on_the_lower_default_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

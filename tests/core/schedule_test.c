@@ -139,6 +139,36 @@ TEST(a_conversation_is_estimated_from_its_last_report)
     arl_limiter_free(h.limiter);
 }
 
+TEST(input_that_a_gateway_adds_is_learned_and_unlearned)
+{
+    host h = host_with("", 1);
+    const arl_ask small = {.weight = 10};
+    for (int i = 0; i < 8; i++) {
+        arl_call *call = ask_route(&h, "p", "m", small);
+        assert_int_equal(arl_call_estimate(call), 10);
+        complete(&h, call, 1010, 1);
+    }
+    arl_call *large = ask_route(&h, "p", "m", (arl_ask){.weight = 50000});
+    assert_int_equal(arl_call_estimate(large), 51000);
+    complete(&h, large, 50000, 1);
+    assert_int_equal(arl_call_estimate(ask_route(&h, "p", "m", small)), 10);
+    arl_limiter_free(h.limiter);
+}
+
+TEST(one_freak_reply_does_not_swell_the_reserve)
+{
+    host h = host_with("tpmLimit=100000", 1);
+    const arl_ask small = {.weight = 100};
+    for (int i = 0; i < 64; i++) {
+        complete(&h, ask_route(&h, "p", "m", small), 100, i < 63 ? 50 : 5000000);
+    }
+    h.now_ms = 60000;
+    for (int i = 0; i < 30; i++) {
+        assert_true(arl_call_may_go(ask_route(&h, "p", "m", small)));
+    }
+    arl_limiter_free(h.limiter);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +180,8 @@ int main(void)
         cmocka_unit_test(pacing_spreads_tokens_and_spaces_requests),
         cmocka_unit_test(the_countdown_matches_the_real_wait),
         cmocka_unit_test(a_conversation_is_estimated_from_its_last_report),
+        cmocka_unit_test(input_that_a_gateway_adds_is_learned_and_unlearned),
+        cmocka_unit_test(one_freak_reply_does_not_swell_the_reserve),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
