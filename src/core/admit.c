@@ -81,19 +81,6 @@ void arl_admit_withdraw(arl_limiter *limiter, arl_call *call)
     }
 }
 
-/* Room beside an overdue waiter was spare when it was claimed, but another may have taken it. */
-static bool may_delay_overdue(const arl_limiter *limiter, const arl_call *call)
-{
-    const arl_lane *lane = call->claim->lane;
-    if (arl_list_is_empty(&lane->queue) ||
-        lane->load.used.of[ARL_TOKENS] <= call->level.of[ARL_TOKENS]) {
-        return false;
-    }
-    const arl_waiter *oldest = ARL_ITEM(lane->queue.next, arl_waiter, in_queue);
-    return oldest->place_ms < call->waiter.place_ms &&
-           arl_queue_is_overdue(oldest, limiter->now_ms);
-}
-
 static bool still_fits(arl_limiter *limiter, const arl_claim *claim)
 {
     arl_pool *pool = claim->lane->pool;
@@ -109,11 +96,6 @@ static bool is_in(const arl_call *call, int64_t record)
     return (call->claim->record > 0 ? call->claim->record : ARL_NEVER) <= record;
 }
 
-static bool may_go(arl_limiter *limiter, const arl_call *call)
-{
-    return still_fits(limiter, call->claim) && !may_delay_overdue(limiter, call);
-}
-
 /* Confirms claims that fit even beside the later ones, which is the usual case and costs nothing
  * for those. Returns false at the first that does not. */
 static bool confirm_uncontested(arl_limiter *limiter, int64_t record)
@@ -124,7 +106,7 @@ static bool confirm_uncontested(arl_limiter *limiter, int64_t record)
             break;
         }
         arl_window_unbook(limiter, call->claim);
-        const bool goes = may_go(limiter, call);
+        const bool goes = still_fits(limiter, call->claim);
         call->claim->sent_ms = limiter->now_ms;
         arl_window_book(limiter, call->claim);
         if (!goes) {
@@ -149,7 +131,7 @@ void arl_admit_confirm(arl_limiter *limiter, int64_t record)
         arl_call *call = ARL_ITEM(link, arl_call, in_stage);
         if (!is_in(call, record)) {
             enter_window(limiter, call);
-        } else if (may_go(limiter, call)) {
+        } else if (still_fits(limiter, call->claim)) {
             enter_window(limiter, call);
             make_ready(limiter, call);
         } else {

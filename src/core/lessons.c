@@ -8,7 +8,7 @@
 #include "pools.h"
 #include "queue.h"
 
-enum { BOLD_RAISE_PERCENT = 8, MOST_RAISE_PERCENT = 64 };
+enum { BOLD_RAISE_PERCENT = 16, MOST_RAISE_PERCENT = 64 };
 
 void arl_lessons_changed(arl_limiter *limiter, arl_lane *lane)
 {

@@ -41,7 +41,8 @@ bool arl_preset_find(const char *name, size_t *index)
 
 size_t arl_preset_implied(const char *provider)
 {
-    const bool is_deepseek =
-        arl_glob_match("deepseek-official", provider) || arl_glob_match("deepseek", provider);
+    const bool is_deepseek = arl_glob_match("deepseek-official", provider) ||
+                             arl_glob_match("deepseek-account", provider) ||
+                             arl_glob_match("deepseek", provider);
     return is_deepseek ? DEEPSEEK : ARL_NO_PRESET;
 }

@@ -52,22 +52,6 @@ static const arl_gate *gate_of(pass *self, const arl_lane *lane)
     return &self->gate;
 }
 
-/* What will be left over at the moment that enough input has left for `missing` more tokens. */
-static int64_t overshoot(const arl_pool *pool, const arl_lane *only, int64_t missing)
-{
-    int looks = 0;
-    ARL_EACH (link, &pool->inputs) {
-        const arl_claim *claim = ARL_ITEM(link, arl_claim, in_inputs);
-        if (!only || claim->lane == only) {
-            missing -= arl_window_charge(&pool->limits, &claim->size).of[ARL_INPUT_TOKENS];
-        }
-        if (missing <= 0 || ++looks == LOOKS) {
-            break;
-        }
-    }
-    return arl_max(0, -missing);
-}
-
 /* Keeps room for a waiter that cannot go yet. Slots are not kept: it is first in line for one. */
 static void hold_room(pass *self, arl_lane *lane, const arl_amounts *room, const arl_amounts *need,
                       bool on_lane)
@@ -79,11 +63,7 @@ static void hold_room(pass *self, arl_lane *lane, const arl_amounts *room, const
     }
     *is_holding = true;
     for (int measure = 0; measure < ARL_CONCURRENCY; measure++) {
-        int64_t left = room->of[measure] - need->of[measure];
-        if (left < 0 && measure <= ARL_INPUT_TOKENS) {
-            left = overshoot(self->pool, on_lane ? lane : NULL, -left);
-        }
-        spare->of[measure] = arl_min(spare->of[measure], left);
+        spare->of[measure] = arl_min(spare->of[measure], room->of[measure] - need->of[measure]);
     }
 }
 

@@ -1,5 +1,5 @@
 /* schedule.h: decides which waiters of a pool go now.
- * Oldest first. One that fits may pass one that does not, unless it would delay an overdue one. */
+ * Oldest first. One that fits may pass one that does not, until that one is overdue. */
 #ifndef ARL_SCHEDULE_H
 #define ARL_SCHEDULE_H
 

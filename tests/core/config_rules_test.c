@@ -125,6 +125,7 @@ TEST(an_anthropic_input_limit_stands_in_for_the_default)
 TEST(only_deepseek_routes_imply_a_preset)
 {
     assert_true(place(*state, "deepseek-official", "m").limits.has_no_token_limit);
+    assert_true(place(*state, "deepseek-account", "m").limits.has_no_token_limit);
     assert_string_equal(place(*state, "deepseek", "m").limits.preset, "deepseek");
     assert_null(place(*state, "openai", "deepseek").limits.preset);
 

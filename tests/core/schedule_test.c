@@ -42,7 +42,7 @@ TEST(small_calls_pass_a_large_one_until_it_is_overdue)
     arl_limiter_free(h.limiter);
 }
 
-TEST(a_call_that_would_not_delay_an_overdue_one_still_passes)
+TEST(room_is_held_only_in_the_pool_of_the_overdue_call)
 {
     host h = host_with("tpmLimit=1000", 1);
     arl_call *slow = ask(&h, 500);
@@ -50,8 +50,8 @@ TEST(a_call_that_would_not_delay_an_overdue_one_still_passes)
     run_until(&h, 80000);
     complete(&h, slow, 500, 0);
     run_until(&h, 100000);
-    assert_false(arl_call_may_go(ask(&h, 300)));
-    assert_true(arl_call_may_go(ask(&h, 200)));
+    assert_false(arl_call_may_go(ask(&h, 200)));
+    assert_true(arl_call_may_go(ask_route(&h, "q", "m", (arl_ask){.weight = 200})));
     assert_int_equal(goes_at(&h, large), 140000);
     arl_limiter_free(h.limiter);
 }
@@ -174,7 +174,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waiters_go_oldest_first),
         cmocka_unit_test(small_calls_pass_a_large_one_until_it_is_overdue),
-        cmocka_unit_test(a_call_that_would_not_delay_an_overdue_one_still_passes),
+        cmocka_unit_test(room_is_held_only_in_the_pool_of_the_overdue_call),
         cmocka_unit_test(an_oversized_call_goes_alone_and_is_explained),
         cmocka_unit_test(a_long_queue_for_one_model_does_not_hold_up_another),
         cmocka_unit_test(pacing_spreads_tokens_and_spaces_requests),
