@@ -16,6 +16,7 @@ enum {
 static const double prior_weight = 200;
 static const double prior_error = 0.05;
 static const double decay = 0.95;
+static const double peak_decay = 0.999;
 
 /* A count this far from its guess is not about the text, and would spoil the scale. */
 static const double widest_ratio = 4;
@@ -93,6 +94,12 @@ arl_size arl_estimate_size(const arl_lane *lane, const arl_guess *guess, double 
                       arl_round(scale * sane_weight(output_weight))};
 }
 
+/* The spread of a sum grows with the root of its terms, so each further call adds less. */
+static double likely_most_output(const arl_calibration *calibration, int64_t calls)
+{
+    return calibration->output_mean + 2 * sqrt(calibration->output_variance / (double)calls);
+}
+
 static int64_t output_reserve(const arl_lane *lane, const arl_guess *guess)
 {
     const arl_calibration *calibration = &lane->calibration;
@@ -105,10 +112,8 @@ static int64_t output_reserve(const arl_lane *lane, const arl_guess *guess)
                                       arl_bounds_in_force(lane, ARL_OUTPUT_TOKENS) / 4);
         reserve = arl_min(FIRST_RESERVE, limit);
     } else {
-        /* The spread of a sum grows with the root of its terms, so each further call adds less. */
-        const double calls = (double)(lane->load.used.of[ARL_CONCURRENCY] + 1);
         reserve =
-            arl_round(calibration->output_mean + 2 * sqrt(calibration->output_variance / calls));
+            arl_round(likely_most_output(calibration, lane->load.used.of[ARL_CONCURRENCY] + 1));
     }
     return guess->max_tokens > 0 ? arl_min(reserve, guess->max_tokens) : reserve;
 }
@@ -200,9 +205,13 @@ void arl_estimate_learn_output(arl_lane *lane, const arl_guess *guess, int64_t t
     }
     calibration->outputs += calibration->outputs < OUTPUT_MEMORY ? 1 : 0;
     const double share = 1 / calibration->outputs;
-    const double surprise =
-        (double)arl_min(tokens, most_output(lane, guess)) - calibration->output_mean;
+    const double output = (double)arl_min(tokens, most_output(lane, guess));
+    const double surprise = output - calibration->output_mean;
     calibration->output_mean += share * surprise;
     calibration->output_variance =
         (1 - share) * (calibration->output_variance + share * surprise * surprise);
+    calibration->output_peak =
+        arl_clamp_real(calibration->output_peak * peak_decay, output, INFINITY);
+    calibration->output_tail =
+        arl_round(calibration->output_peak - likely_most_output(calibration, 1));
 }

@@ -4,6 +4,9 @@
 #include "pace.h"
 #include "pause.h"
 
+/* At most one part in this many of a limit is kept for an unusually long output. */
+enum { TAIL_SHARE = 50 };
+
 static int64_t room_under(int64_t limit, int64_t used)
 {
     return used > 0 ? limit - used : ARL_UNLIMITED;
@@ -39,6 +42,10 @@ static void apply_bound(const arl_limiter *limiter, const arl_lane *lane, arl_me
     /* A stream may end while this request is on its way. */
     if (measure == ARL_TOKENS && lane->lessons.charges_at_end) {
         room = arl_min(room, room_under(bound.limit, bound.load->finished));
+    }
+    /* Any stream in flight may turn out to be the rare one that is far longer than its reserve. */
+    if (measure == ARL_TOKENS && lane->load.used.of[ARL_CONCURRENCY] > 0) {
+        room -= arl_min(lane->calibration.output_tail, bound.limit / TAIL_SHARE);
     }
     narrow(gate, measure, room, bound.source, bound.load == &lane->load);
 }

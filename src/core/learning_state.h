@@ -65,6 +65,8 @@ typedef struct arl_calibration {
     double outputs;       /* How many the next two rest on. */
     double output_mean;
     double output_variance;
+    double output_peak;  /* The longest of the last thousand or so. */
+    int64_t output_tail; /* How far that is above a lone call's reserve. */
     int64_t overhead; /* Input that the provider adds to each request, and the weight cannot see. */
     int64_t outliers; /* Reports in a row that were far above their guess, and the least excess. */
     int64_t least_excess;

@@ -169,6 +169,22 @@ TEST(one_freak_reply_does_not_swell_the_reserve)
     arl_limiter_free(h.limiter);
 }
 
+TEST(room_is_kept_for_one_rare_long_reply_while_a_stream_is_in_flight)
+{
+    host h = host_with("tpmLimit=100000", 1);
+    for (int i = 0; i < 300; i++) {
+        complete(&h, ask_route(&h, "p", "m", (arl_ask){.opaque = true}), 1, i == 0 ? 1500 : 10);
+    }
+    h.now_ms = 60000;
+    spend(&h, 99000);
+    arl_call *first = ask(&h, 100);
+    arl_call *second = ask(&h, 100);
+    assert_false(arl_call_may_go(second));
+    complete(&h, first, 100, 10);
+    assert_int_equal(goes_at(&h, second), 60000);
+    arl_limiter_free(h.limiter);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +198,7 @@ int main(void)
         cmocka_unit_test(a_conversation_is_estimated_from_its_last_report),
         cmocka_unit_test(input_that_a_gateway_adds_is_learned_and_unlearned),
         cmocka_unit_test(one_freak_reply_does_not_swell_the_reserve),
+        cmocka_unit_test(room_is_kept_for_one_rare_long_reply_while_a_stream_is_in_flight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
