@@ -81,14 +81,29 @@ void arl_admit_withdraw(arl_limiter *limiter, arl_call *call)
     }
 }
 
-static bool still_fits(arl_limiter *limiter, const arl_claim *claim)
+/* Room beside an overdue waiter was spare when it was claimed, but other processes may have claimed
+ * the same room, and the waiter's limit may be lower than this one. */
+static bool may_delay_overdue(const arl_limiter *limiter, const arl_call *call)
 {
+    const arl_lane *lane = call->claim->lane;
+    if (arl_list_is_empty(&lane->queue) ||
+        lane->load.used.of[ARL_TOKENS] <= call->level.of[ARL_TOKENS]) {
+        return false;
+    }
+    const arl_waiter *oldest = ARL_ITEM(lane->queue.next, arl_waiter, in_queue);
+    return oldest->place_ms < call->waiter.place_ms &&
+           arl_queue_is_overdue(oldest, limiter->now_ms);
+}
+
+static bool still_fits(arl_limiter *limiter, const arl_call *call)
+{
+    const arl_claim *claim = call->claim;
     arl_pool *pool = claim->lane->pool;
     arl_window_expire(limiter, pool);
     arl_gate gate;
     arl_gate_survey(limiter, claim->lane, limiter->now_ms, &gate);
     const arl_amounts need = arl_window_charge(&pool->limits, &claim->size);
-    return !arl_gate_obstacle(&gate, &need, limiter->now_ms);
+    return !arl_gate_obstacle(&gate, &need, limiter->now_ms) && !may_delay_overdue(limiter, call);
 }
 
 static bool is_in(const arl_call *call, int64_t record)
@@ -106,7 +121,7 @@ static bool confirm_uncontested(arl_limiter *limiter, int64_t record)
             break;
         }
         arl_window_unbook(limiter, call->claim);
-        const bool goes = still_fits(limiter, call->claim);
+        const bool goes = still_fits(limiter, call);
         call->claim->sent_ms = limiter->now_ms;
         arl_window_book(limiter, call->claim);
         if (!goes) {
@@ -131,7 +146,7 @@ void arl_admit_confirm(arl_limiter *limiter, int64_t record)
         arl_call *call = ARL_ITEM(link, arl_call, in_stage);
         if (!is_in(call, record)) {
             enter_window(limiter, call);
-        } else if (still_fits(limiter, call->claim)) {
+        } else if (still_fits(limiter, call)) {
             enter_window(limiter, call);
             make_ready(limiter, call);
         } else {

@@ -49,7 +49,7 @@ static const char *url_fault(const char *url)
     if (*at == '/') {
         at += 1 + strspn(at + 1, "0123456789");
     }
-    return *at && *at != '?' ? "is not of the form redis://user:password@host:port/number" : NULL;
+    return *at ? "is not of the form redis://user:password@host:port/number" : NULL;
 }
 
 static const char *path_fault(const char *path)

@@ -2,6 +2,7 @@
 
 #include "bounds.h"
 #include "facts.h"
+#include "gate.h"
 #include "outbox.h"
 #include "queue.h"
 #include "trim.h"
@@ -87,7 +88,9 @@ static void add_waiter(const writer *self, const arl_lane *lane)
         arl_text_add(self->text, "nowait\n");
         return;
     }
-    const arl_size size = arl_queue_size(waiter);
+    /* Others must leave all the room that this process will ask for, or it would never go. */
+    arl_size size = arl_queue_size(waiter);
+    size.uncached += arl_gate_tail(lane, arl_bounds_in_force(lane, ARL_TOKENS));
     ADD_FACT(self, "wait", age_of(self, waiter->place_ms), size.uncached, size.cached, size.output,
              limit_of(lane, ARL_TOKENS), limit_of(lane, ARL_INPUT_TOKENS),
              limit_of(lane, ARL_OUTPUT_TOKENS), limit_of(lane, ARL_REQUESTS),

@@ -19,6 +19,11 @@ int64_t arl_gate_room(const arl_load *load, arl_measure measure, int64_t limit)
     return measure == ARL_TOKENS && load->finished >= limit ? arl_min(room, 0) : room;
 }
 
+int64_t arl_gate_tail(const arl_lane *lane, int64_t limit)
+{
+    return arl_min(lane->calibration.output_tail, limit / TAIL_SHARE);
+}
+
 static void narrow(arl_gate *gate, arl_measure measure, int64_t room, arl_source source,
                    bool on_lane)
 {
@@ -43,9 +48,8 @@ static void apply_bound(const arl_limiter *limiter, const arl_lane *lane, arl_me
     if (measure == ARL_TOKENS && lane->lessons.charges_at_end) {
         room = arl_min(room, room_under(bound.limit, bound.load->finished));
     }
-    /* Any stream in flight may turn out to be the rare one that is far longer than its reserve. */
     if (measure == ARL_TOKENS && lane->load.used.of[ARL_CONCURRENCY] > 0) {
-        room -= arl_min(lane->calibration.output_tail, bound.limit / TAIL_SHARE);
+        room -= arl_gate_tail(lane, bound.limit);
     }
     narrow(gate, measure, room, bound.source, bound.load == &lane->load);
 }

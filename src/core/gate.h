@@ -17,6 +17,9 @@ void arl_gate_survey(const arl_limiter *limiter, const arl_lane *lane, int64_t a
 /* The room that a load leaves under one limit. */
 int64_t arl_gate_room(const arl_load *load, arl_measure measure, int64_t limit);
 
+/* Tokens kept free, since any stream in flight may be the rare one that far outruns its reserve. */
+int64_t arl_gate_tail(const arl_lane *lane, int64_t limit);
+
 /* The first measure in which `need` is above `room`, or ARL_MEASURES. */
 arl_measure arl_gate_shortfall(const arl_amounts *room, const arl_amounts *need);
 

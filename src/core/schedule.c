@@ -21,7 +21,6 @@ typedef struct pass {
     arl_pool *pool;
     arl_link lanes;
     arl_amounts spare; /* What later waiters may take without delaying those it is held for. */
-    bool is_holding;
     bool is_eager;
     const arl_lane *surveyed; /* The lane that `gate` describes, or NULL. */
     arl_gate gate;
@@ -57,11 +56,6 @@ static void hold_room(pass *self, arl_lane *lane, const arl_amounts *room, const
                       bool on_lane)
 {
     arl_amounts *spare = on_lane ? &lane->spare : &self->spare;
-    bool *is_holding = on_lane ? &lane->is_holding : &self->is_holding;
-    if (*is_holding) {
-        return;
-    }
-    *is_holding = true;
     for (int measure = 0; measure < ARL_CONCURRENCY; measure++) {
         spare->of[measure] = arl_min(spare->of[measure], room->of[measure] - need->of[measure]);
     }
@@ -217,7 +211,6 @@ static void prepare_lanes(pass *self)
         lane->cursor = lane->queue.next;
         lane->looks_left = arl_max(1, LOOKS / arl_max(1, lanes));
         lane->spare = unlimited();
-        lane->is_holding = false;
         const bool wants_probe = arl_pause_wants_probe(lane, self->limiter->now_ms);
         lane->probe_retries = wants_probe ? fewest_retries(lane) : ARL_UNLIMITED;
         line_up(self, lane);

@@ -102,7 +102,6 @@ typedef struct arl_lane {
     int64_t looks_left;
     int64_t probe_retries;
     arl_amounts spare;
-    bool is_holding;
 } arl_lane;
 
 struct arl_route {

@@ -48,8 +48,7 @@ TEST(a_url_is_opened_whole_and_shown_without_its_password)
         {"redis://[::1]:6379/2", "redis://[::1]:6379/2"},
         {"rediss://user:p%2Fw@host:6380/", "rediss://***@host:6380/"},
         {"redis://:p@w@host", "redis://***@host"},
-        {"redis://:cHc=@host:1/3", "redis://***@host:1/3"},
-        {"redis://host:1?password=pw", "redis://host:1?***"}};
+        {"redis://:cHc=@host:1/3", "redis://***@host:1/3"}};
     for (size_t i = 0; i < COUNT(urls); i++) {
         assert_located(*state, urls[i][0], NULL, NULL, ARL_STORE_VALKEY, urls[i][0]);
         assert_string_equal(arl_config_store_label(*state), urls[i][1]);
@@ -71,6 +70,7 @@ TEST(a_bad_store_is_told_why)
                                            {"redis://host:65536", "no port"},
                                            {"redis://host:", "no port"},
                                            {"redis://host/zero", "not of the form"},
+                                           {"redis://host:1?password=pw", "redis://host:1?***"},
                                            {"redis://:a#b@host", "%23"},
                                            {"C:\temp", "single quotes"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
