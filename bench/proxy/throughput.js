@@ -8,9 +8,10 @@ import { embedding, FORMATS, GENERATING } from '../../tests/proxy/support/apis.j
 import { cpuMicroseconds, startPlainProxy, startUpstream } from './nginx.js'
 
 const CONNECTIONS = 32
-// The proxy remembers the weight of text that it has seen, as in an agent's history.
+// The proxy remembers the weight of text that it has seen, as in an agent's history. Making
+// each body new slows wrk and so flatters the share: compare those rows by CPU time.
 const BODIES = {
-  '1 KB': { bytes: 1000, fresh: true },
+  '1 KB': { bytes: 1000, fresh: false },
   '400 KB, seen before': { bytes: 400_000, fresh: false },
   '400 KB, all new': { bytes: 400_000, fresh: true },
 }
