@@ -115,6 +115,16 @@ test('a base URL in a .env file is not shadowed by a default', async (t) => {
   assert.match(seen.ANTHROPIC_BASE_URL, /^http:\/\/127\.0\.0\.1:\d+\/anthropic$/)
 })
 
+test('the command still runs when a .env file holds every base URL', async (t) => {
+  const { box } = await setUp(t)
+  const names = Object.keys(box.env).filter((name) => /_BASE(_URL)?$/.test(name))
+  box.write('.env', names.map((name) => `${name}=http://127.0.0.1:1\n`).join(''))
+  const env = Object.fromEntries(names.map((name) => [name, undefined]))
+  const { code, stderr } = await box.run(['run', 'sh', '-c', 'exit 7'], { env })
+  assert.equal(code, 7, stderr)
+  assert.equal(stderr.match(/is left unset/g).length, 5)
+})
+
 test('a variable that the proxy cannot serve is left alone, with a warning', async (t) => {
   const { box } = await setUp(t)
   const seen = await environmentOf(box, { DEEPSEEK_BASE_URL: 'ftp://me:hunter2@127.0.0.1' })

@@ -9,14 +9,14 @@
 
 typedef struct redirection {
     base_urls urls;
-    proxy *proxy;
+    proxy *proxy; /* NULL if no variable is redirected. */
 } redirection;
 
 /* Only the command's environment changes: the proxy still needs NO_PROXY as it was. */
 static bool redirect(void *user)
 {
     const redirection *self = user;
-    return base_urls_export(&self->urls, proxy_origin(self->proxy));
+    return self->proxy == NULL || base_urls_export(&self->urls, proxy_origin(self->proxy));
 }
 
 static bool run_behind_proxy(child *command, runtime *started, redirection *self, int *wait_status)
@@ -25,10 +25,12 @@ static bool run_behind_proxy(child *command, runtime *started, redirection *self
                                    .upstreams = self->urls.upstreams,
                                    .upstream_count = self->urls.count};
     proxy_error error;
-    self->proxy = proxy_start(started, &options, &error);
-    if (self->proxy == NULL) {
-        log_line("%s", error.message);
-        return false;
+    if (options.upstream_count > 0) {
+        self->proxy = proxy_start(started, &options, &error);
+        if (self->proxy == NULL) {
+            log_line("%s", error.message);
+            return false;
+        }
     }
     const bool ok = child_run(command, runtime_base(started), wait_status);
     proxy_free(self->proxy);
