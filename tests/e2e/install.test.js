@@ -8,6 +8,7 @@ import { delimiter, join, relative } from 'node:path'
 import { after, before, describe, test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
+import { STREAM, startValkey } from '../sharing/support/stores.js'
 import { OLDEST_NODE, ROOT } from '../support/paths.js'
 import { LOADED, assertAnswered, setup } from './setup.js'
 
@@ -74,6 +75,14 @@ describe('installing', { concurrency: 2 }, () => {
       assert.equal(turn.stderr, '')
     })
   }
+
+  test('from a tarball brings the client for Valkey with it', async (t) => {
+    const [host, server] = [await bareDsh(t), await startValkey(t)]
+    await host.dsh.plugin('add', tarball)
+    await host.dsh.configure({ store: server.address })
+    await assertLimitsATurn(host)
+    assert.ok(await server.command('XLEN', STREAM) >= 3)
+  })
 
   test('from a directory works, where no package of the host resolves', async (t) => {
     const host = await bareDsh(t)

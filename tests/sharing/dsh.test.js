@@ -39,7 +39,7 @@ function assertAnswered({ code, stdout, stderr }) {
 
 for (const kind of KINDS) {
   describe(kind, () => {
-    test('three headless runs stay under one quota', async (t) => {
+    test('three headless runs take turns under one small quota', async (t) => {
       const provider = await mockProvider(t, { windowMs: 1500, rpm: 2 })
       const dsh = await prepareDsh(t, kind, provider, { windowMs: 1500, rpmLimit: 2 })
       for (const run of await Promise.all([1, 2, 3].map(() => dsh.turn()))) assertAnswered(run)
@@ -47,16 +47,19 @@ for (const kind of KINDS) {
       assert.equal(provider.refusals().length, 0)
     })
 
-    test('a later run waits for the window of one that has exited', async (t) => {
-      const provider = await mockProvider(t)
-      const dsh = await prepareDsh(t, kind, provider, { windowMs: 600_000 })
-      assertAnswered(await dsh.turn())
-      const spent = provider.calls().length
-      assert.deepEqual(await sharedUse(dsh, t, 'requests'), [spent])
-      await dsh.configure({ windowMs: 600_000, rpmLimit: spent, verbose: true })
-      const later = dsh.start('--profile', 'headless', 'hello')
-      await until(() => /Delaying a request/.test(later.stderr), 'the later run to wait')
-      assert.equal(provider.calls().length, spent)
+    test('three runs together fill a quota, and a fourth waits for their window', async (t) => {
+      // Each run asks for a title and an answer. No reply comes until all three have asked.
+      const [windowMs, calls, allAsked] = [600_000, 6, Promise.withResolvers()]
+      const script = ({ id }) => id < calls ? allAsked.promise : allAsked.resolve()
+      const provider = await mockProvider(t, { windowMs, rpm: calls, script })
+      const dsh = await prepareDsh(t, kind, provider, { windowMs, rpmLimit: calls, verbose: true })
+      for (const run of await Promise.all([1, 2, 3].map(() => dsh.turn()))) assertAnswered(run)
+      assert.deepEqual(await sharedUse(dsh, t, 'requests'), [calls])
+
+      const fourth = dsh.start('--profile', 'headless', 'hello')
+      await until(() => /Delaying a request/.test(fourth.stderr), 'the fourth run to wait')
+      assert.equal(provider.calls().length, calls)
+      assert.equal(provider.refusals().length, 0)
     })
 
     test('DSH and an SDK behind the proxy share one quota', async (t) => {
