@@ -15,6 +15,7 @@
 #include "retry.h"
 #include "schedule.h"
 #include "stated.h"
+#include "stock.h"
 #include "window.h"
 
 arl_call *arl_call_begin(arl_limiter *limiter, arl_route *route, const arl_ask *ask, int64_t now_ms)
@@ -23,7 +24,7 @@ arl_call *arl_call_begin(arl_limiter *limiter, arl_route *route, const arl_ask *
     const char *caller = ask->caller ? ask->caller : "";
     const size_t caller_size = strlen(caller) + 1;
     arl_call *call = route ? malloc(sizeof *call + caller_size) : NULL;
-    arl_claim *claim = call ? malloc(sizeof *claim) : NULL;
+    arl_claim *claim = call ? arl_stock_take(&limiter->claims) : NULL;
     if (!claim) {
         free(call);
         return NULL;
@@ -266,7 +267,7 @@ void arl_call_end(arl_limiter *limiter, arl_call *call, arl_outcome outcome,
     arl_link_remove(&call->in_stage);
     arl_link_remove(&call->in_unnoticed);
     if (!call->is_booked) {
-        free(call->claim);
+        arl_stock_return(&limiter->claims, call->claim);
     }
     free(call);
 }

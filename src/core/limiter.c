@@ -11,6 +11,7 @@
 #include "peers.h"
 #include "pools.h"
 #include "schedule.h"
+#include "stock.h"
 #include "window.h"
 
 /* Timers take at most a signed 32-bit number of milliseconds. */
@@ -51,11 +52,7 @@ void arl_limiter_free(arl_limiter *limiter)
     arl_window_lift_all(limiter, &claims);
     for (arl_stage stage = ARL_WAITING; stage <= ARL_SENT; stage++) {
         ARL_EACH (link, &limiter->calls[stage]) {
-            arl_call *call = ARL_ITEM(link, arl_call, in_stage);
-            if (!call->is_booked) {
-                free(call->claim);
-            }
-            free(call);
+            free(ARL_ITEM(link, arl_call, in_stage));
         }
     }
     ARL_EACH (link, &claims) {
@@ -69,6 +66,7 @@ void arl_limiter_free(arl_limiter *limiter)
     for (size_t i = 0; i < sizeof maps / sizeof(arl_map *); i++) {
         arl_map_free(maps[i]);
     }
+    arl_stock_free(&limiter->claims);
     arl_text_free(&limiter->ledger.outbox);
     arl_text_free(&limiter->ledger.problem);
     arl_text_free(&limiter->log);

@@ -59,18 +59,18 @@ static bool grow(arl_map *map)
     return true;
 }
 
-void *arl_map_create(arl_map *map, uint64_t key, size_t size)
+bool arl_map_add(arl_map *map, arl_node *node, uint64_t key)
 {
-    arl_node *node = map->count < map->bucket_count || grow(map) ? calloc(1, size) : NULL;
-    if (node) {
-        node->key = key;
-        push(map, node);
-        map->count++;
+    if (map->count >= map->bucket_count && !grow(map)) {
+        return false;
     }
-    return node;
+    node->key = key;
+    push(map, node);
+    map->count++;
+    return true;
 }
 
-void arl_map_destroy(arl_map *map, arl_node *node)
+void arl_map_remove(arl_map *map, const arl_node *node)
 {
     arl_node **at = bucket_of(map, node->key);
     while (*at != node) {
@@ -78,6 +78,21 @@ void arl_map_destroy(arl_map *map, arl_node *node)
     }
     *at = node->next;
     map->count--;
+}
+
+void *arl_map_create(arl_map *map, uint64_t key, size_t size)
+{
+    arl_node *node = calloc(1, size);
+    if (node && !arl_map_add(map, node, key)) {
+        free(node);
+        return NULL;
+    }
+    return node;
+}
+
+void arl_map_destroy(arl_map *map, arl_node *node)
+{
+    arl_map_remove(map, node);
     free(node);
 }
 

@@ -23,6 +23,10 @@ uint64_t arl_hash_string(uint64_t seed, const char *string);
 
 arl_node *arl_map_find(const arl_map *map, uint64_t key);
 
+/* For items whose memory is the caller's. Adding fails only without memory. */
+bool arl_map_add(arl_map *map, arl_node *node, uint64_t key);
+void arl_map_remove(arl_map *map, const arl_node *node);
+
 /* Allocates a zeroed item of `size` bytes that begins with its node, and adds it under `key`.
  * Returns NULL without memory. */
 void *arl_map_create(arl_map *map, uint64_t key, size_t size);

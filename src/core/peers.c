@@ -4,6 +4,7 @@
 
 #include "pause.h"
 #include "queue.h"
+#include "stock.h"
 #include "window.h"
 
 enum { SAME_PLACE_MS = ARL_STORE_TIMEOUT_MS };
@@ -49,8 +50,11 @@ void arl_peers_drop_claim(arl_limiter *limiter, const arl_peer *peer, int64_t id
 
 static arl_claim *book_claim(arl_limiter *limiter, const arl_peer *peer, const arl_claim *fact)
 {
-    arl_claim *claim =
-        arl_map_create(&limiter->ledger.claims, claim_key(peer, fact->id), sizeof *claim);
+    arl_claim *claim = arl_stock_take(&limiter->claims);
+    if (claim && !arl_map_add(&limiter->ledger.claims, &claim->node, claim_key(peer, fact->id))) {
+        arl_stock_return(&limiter->claims, claim);
+        return NULL;
+    }
     if (claim) {
         claim->lane = fact->lane;
         claim->size = fact->size;

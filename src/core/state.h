@@ -135,6 +135,11 @@ typedef struct arl_claim {
     bool is_probe;
 } arl_claim;
 
+typedef struct arl_stock {
+    struct arl_shelf *shelves;
+    arl_node *spare;
+} arl_stock;
+
 typedef enum arl_source { ARL_DEFAULT, ARL_CONFIGURED, ARL_STATED, ARL_LEARNED } arl_source;
 
 /* Why a request waits: a measure, or one of these. */
@@ -250,6 +255,7 @@ struct arl_limiter {
     arl_link conversation_list; /* Least recently used first, as is the next list. */
     arl_map setbacks;
     arl_link setback_list;
+    arl_stock claims;
     arl_ledger ledger;
     arl_text log; /* Lines, each ended by a NUL. */
     size_t log_read;

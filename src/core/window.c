@@ -1,9 +1,8 @@
 #include "window.h"
 
-#include <stdlib.h>
-
 #include "history.h"
 #include "pace.h"
+#include "stock.h"
 
 arl_amounts arl_window_charge(const arl_limits *limits, const arl_size *size)
 {
@@ -167,11 +166,10 @@ void arl_window_settle(arl_limiter *limiter, arl_claim *claim, const arl_size *s
 void arl_window_discard(arl_limiter *limiter, arl_claim *claim)
 {
     arl_link_remove(&claim->in_ledger);
-    if (claim->is_own) {
-        free(claim);
-    } else {
-        arl_map_destroy(&limiter->ledger.claims, &claim->node);
+    if (!claim->is_own) {
+        arl_map_remove(&limiter->ledger.claims, &claim->node);
     }
+    arl_stock_return(&limiter->claims, claim);
 }
 
 int64_t arl_window_input_leaves_ms(const arl_pool *pool, const arl_link *link)
