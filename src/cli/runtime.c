@@ -126,6 +126,20 @@ static void free_runtime(runtime *self)
     free(self);
 }
 
+/* With a change list, a reply that is written in the turn that made it costs no epoll call.
+ * It also means that no watched descriptor may be copied with dup(). */
+static struct event_base *new_base(void)
+{
+    struct event_config *settings = event_config_new();
+    if (settings == NULL) {
+        return NULL;
+    }
+    event_config_set_flag(settings, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST | EVENT_BASE_FLAG_NOLOCK);
+    struct event_base *base = event_base_new_with_config(settings);
+    event_config_free(settings);
+    return base;
+}
+
 runtime *runtime_new(arl_config *config)
 {
     runtime *self = calloc(1, sizeof *self);
@@ -137,7 +151,7 @@ runtime *runtime_new(arl_config *config)
     evutil_secure_rng_get_bytes(&process_id, sizeof process_id);
     self->config = config;
     self->limiter = arl_limiter_new(config, process_id, clock_now_ms());
-    self->base = event_base_new();
+    self->base = new_base();
     if (self->base != NULL) {
         self->timer = evtimer_new(self->base, on_due, self);
         self->end_of_turn = evtimer_new(self->base, on_due, self);

@@ -4,6 +4,7 @@
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/bufferevent_struct.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <stdlib.h>
@@ -64,30 +65,41 @@ static void enter(client *self, phase next)
 static void refuse(client *self, const problem *what)
 {
     const char *target = strchr(self->first_line, '/');
-    farewell_begin(&self->all->leaving, bufferevent_get_base(self->stream),
-                   bufferevent_getfd(self->stream), what, dialect_of(target ? target : ""));
+    farewell_begin(&self->all->leaving, self->stream, what, dialect_of(target ? target : ""));
     enter(self, REFUSED);
     event_active(self->chore, 0, 0);
 }
 
-/* A bufferevent lets its input be added to only during its own read, which this is part of. */
+/* A bufferevent lets its input be added to only during its own read, which this is part of. What
+ * that read brought moves to the front of the new block, so the body need not be joined later. */
 static void read_ahead(client *self, struct evbuffer *input)
 {
     const int socket = bufferevent_getfd(self->stream);
     int waiting = 0;
-    struct evbuffer_iovec space;
-    if (ioctl(socket, FIONREAD, &waiting) != 0 || waiting <= 0 ||
-        evbuffer_reserve_space(input, waiting < LARGEST_READ_BYTES ? waiting : LARGEST_READ_BYTES,
-                               &space, 1) != 1) {
+    if (ioctl(socket, FIONREAD, &waiting) != 0 || waiting <= 0) {
         return;
     }
-    const ssize_t count = recv(socket, space.iov_base, space.iov_len, 0);
+    const size_t held = evbuffer_get_length(input);
+    const size_t moved = held <= EVHTTP_READ_BYTES ? held : 0;
+    const size_t wanted = waiting < LARGEST_READ_BYTES ? (size_t)waiting : LARGEST_READ_BYTES;
+    struct evbuffer *block = evbuffer_new();
+    if (!block) {
+        return;
+    }
+    struct evbuffer_iovec space;
+    const bool has_space =
+        evbuffer_reserve_space(block, (ev_ssize_t)(moved + wanted), &space, 1) == 1;
+    const ssize_t count = has_space ? recv(socket, (char *)space.iov_base + moved, wanted, 0) : 0;
     if (count > 0) {
-        space.iov_len = (size_t)count;
+        evbuffer_remove(input, space.iov_base, moved);
+        hold(self, self->held_bytes - moved);
+        space.iov_len = moved + (size_t)count;
+        evbuffer_commit_space(block, &space, 1);
         self->reading_ahead = true;
-        evbuffer_commit_space(input, &space, 1);
+        evbuffer_add_buffer(input, block);
         self->reading_ahead = false;
     }
+    evbuffer_free(block);
 }
 
 static void begin_receiving(client *self, struct evbuffer *input)
@@ -114,7 +126,7 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
         }
     } else if (self->all->held_bytes > CLIENTS_MAX_HELD_BYTES) {
         refuse(self, &FULL);
-    } else if (change->n_added == EVHTTP_READ_BYTES && !self->reading_ahead) {
+    } else if (change->n_added > EVHTTP_READ_BYTES / 2 && !self->reading_ahead) {
         read_ahead(self, input);
     }
 }
@@ -123,7 +135,10 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *user)
 {
     client *self = user;
-    if (self->phase == CUT && evbuffer_get_length(output) == 0) {
+    if (self->phase == ANSWERING && change->orig_size == 0 && change->n_added > 0) {
+        /* A socket that has taken all so far will take more, so there is no need to ask first. */
+        event_active(&self->stream->ev_write, EV_WRITE, 1);
+    } else if (self->phase == CUT && evbuffer_get_length(output) == 0) {
         event_active(self->chore, 0, 0);
     } else if (self->phase == RECEIVING && change->n_added > 0) {
         char line[sizeof "HTTP/1.1 413"] = "";
@@ -141,6 +156,7 @@ static void destroy(client *self)
 {
     evbuffer_remove_cb(bufferevent_get_input(self->stream), on_input, self);
     evbuffer_remove_cb(bufferevent_get_output(self->stream), on_output, self);
+    bufferevent_disable(self->stream, EV_READ | EV_WRITE);
     bufferevent_decref(self->stream);
     event_free(self->chore);
     if (self->watcher) {

@@ -17,6 +17,9 @@
 enum { HOLD_MS = 2000, HOLD_BYTES = 256 * 1024 };
 enum { BACKLOG_BYTES = 256 * 1024, WARNING_GAP_MS = 10000 };
 
+/* A larger body goes out at once, while the processor's cache still holds it. */
+enum { HOT_BYTES = 32 * 1024 };
+
 typedef enum stage { WAITING, SENDING, HOLDING, PASSING, BACKING_OFF } stage;
 
 typedef struct exchange {
@@ -196,6 +199,8 @@ void exchange_on_ready(void *call_user)
         transfer_start(self->all->transfers, &self->outbound.transfer, &handlers, self);
     if (!self->transfer) {
         refuse(self, &OUTBOUND_NO_MEMORY);
+    } else if (self->outbound.transfer.body_length > HOT_BYTES) {
+        transfers_start_now(self->all->transfers);
     }
 }
 

@@ -3,25 +3,24 @@
 #include "clock.h"
 
 #include <errno.h>
+#include <event2/bufferevent.h>
 #include <event2/event.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 enum { LINGER_MS = 5000 };
 
 struct farewell {
     LIST_ENTRY(farewell) link;
+    struct bufferevent *stream; /* Held only to keep its socket open. */
     struct event *watcher;
     int64_t until_ms;
 };
 
 static void end(struct farewell *self)
 {
-    const int socket = event_get_fd(self->watcher);
     event_free(self->watcher);
-    close(socket);
+    bufferevent_decref(self->stream);
     free(self);
 }
 
@@ -53,23 +52,21 @@ static void answer(int socket, const problem *what, dialect api)
     arl_text_free(&body);
 }
 
-void farewell_begin(farewells *list, struct event_base *base, int socket, const problem *what,
-                    dialect api)
+void farewell_begin(farewells *list, struct bufferevent *stream, const problem *what, dialect api)
 {
+    const int socket = bufferevent_getfd(stream);
     answer(socket, what, api);
-    const int copy = fcntl(socket, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0) {
-        return;
-    }
     struct farewell *self = malloc(sizeof *self);
     struct event *watcher =
-        self ? event_new(base, copy, EV_READ | EV_PERSIST, on_input, self) : NULL;
+        self ? event_new(bufferevent_get_base(stream), socket, EV_READ | EV_PERSIST, on_input, self)
+             : NULL;
     if (!watcher) {
         free(self);
-        close(copy);
         return;
     }
-    *self = (struct farewell){.watcher = watcher, .until_ms = clock_now_ms() + LINGER_MS};
+    bufferevent_incref(stream);
+    *self = (struct farewell){
+        .stream = stream, .watcher = watcher, .until_ms = clock_now_ms() + LINGER_MS};
     event_add(watcher, &(struct timeval){.tv_sec = 1});
     LIST_INSERT_HEAD(list, self, link);
 }

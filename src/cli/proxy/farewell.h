@@ -8,13 +8,12 @@
 
 #include <sys/queue.h>
 
-struct event_base;
+struct bufferevent;
 
 typedef LIST_HEAD(farewells, farewell) farewells;
 
-/* Sends the error, then discards input for a few seconds. The caller still closes `socket`. */
-void farewell_begin(farewells *list, struct event_base *base, int socket, const problem *what,
-                    dialect api);
+/* Sends the error, then discards input for a few seconds. The caller still frees `stream`. */
+void farewell_begin(farewells *list, struct bufferevent *stream, const problem *what, dialect api);
 void farewells_free(farewells *list);
 
 #endif

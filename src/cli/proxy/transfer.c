@@ -233,6 +233,11 @@ transfer *transfer_start(transfers *pool, const transfer_request *request,
     return self;
 }
 
+void transfers_start_now(transfers *pool)
+{
+    transport_start_now(&pool->loop);
+}
+
 void transfer_resume(transfer *self)
 {
     const CURLcode result = curl_easy_pause(self->easy, CURLPAUSE_CONT);

@@ -49,6 +49,9 @@ void transfers_free(transfers *pool);
 transfer *transfer_start(transfers *pool, const transfer_request *request,
                          const transfer_handlers *handlers, void *user);
 
+/* Sends what would otherwise go in the next turn of the loop. Any transfer's handlers may run. */
+void transfers_start_now(transfers *pool);
+
 /* May call on_data before it returns. */
 void transfer_resume(transfer *self);
 

@@ -132,6 +132,11 @@ int transport_init(transport *self, struct event_base *base,
     return 0;
 }
 
+void transport_start_now(transport *self)
+{
+    advance(self, CURL_SOCKET_TIMEOUT, 0);
+}
+
 void transport_prepare(transport *self, CURL *easy)
 {
     curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);

@@ -24,4 +24,7 @@ int transport_init(transport *self, struct event_base *base,
 void transport_prepare(transport *self, CURL *easy);
 void transport_free(transport *self);
 
+/* Starts the handles just added, and so may run any handle's callbacks. */
+void transport_start_now(transport *self);
+
 #endif
