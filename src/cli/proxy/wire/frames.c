@@ -5,10 +5,12 @@
 static const char DATA_FIELD[] = "data:";
 enum { DATA_FIELD_LENGTH = sizeof DATA_FIELD - 1 };
 
-static json_span tail_of(const arl_text *data)
+/* Usage comes before or after the bulk of a reply, depending on the server. */
+static void drop_middle(arl_text *data)
 {
-    const size_t length = data->length < FRAME_TAIL_BYTES ? data->length : FRAME_TAIL_BYTES;
-    return (json_span){data->bytes + data->length - length, length};
+    memmove(data->bytes + FRAME_END_BYTES, data->bytes + data->length - FRAME_END_BYTES,
+            FRAME_END_BYTES);
+    data->length = (size_t)2 * FRAME_END_BYTES;
 }
 
 static void keep(frames *self, const char *from, const char *to)
@@ -16,25 +18,24 @@ static void keep(frames *self, const char *from, const char *to)
     self->frame_bytes += (size_t)(to - from);
     arl_text_add_bytes(&self->data, from, (size_t)(to - from));
     if (self->data.length > FRAME_MAX_BYTES) {
-        const json_span tail = tail_of(&self->data);
-        memmove(self->data.bytes, tail.bytes, tail.length);
-        self->data.length = tail.length;
+        drop_middle(&self->data);
     }
 }
 
 static void emit(frames *self)
 {
     if (self->data.length > 0 && !self->data.failed) {
+        const bool is_abridged = self->frame_bytes > FRAME_MAX_BYTES;
+        if (is_abridged) {
+            drop_middle(&self->data);
+        }
         frame found = {.data = {self->data.bytes, self->data.length},
                        .is_event = self->format == FRAMES_EVENTS,
                        .named_error = self->named_error,
-                       .is_tail = self->frame_bytes > FRAME_MAX_BYTES};
-        if (found.is_tail) {
-            found.data = tail_of(&self->data);
-        }
+                       .is_abridged = is_abridged};
         self->on_frame(&found, self->user);
     }
-    if (self->data.capacity > FRAME_TAIL_BYTES) {
+    if (self->data.capacity > FRAME_END_BYTES) {
         arl_text_free(&self->data);
     }
     arl_text_clear(&self->data);

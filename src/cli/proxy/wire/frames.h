@@ -8,13 +8,13 @@
 #include "json_text.h"
 #include "text.h"
 
-enum { FRAME_MAX_BYTES = 1024 * 1024, FRAME_TAIL_BYTES = 32 * 1024 };
+enum { FRAME_MAX_BYTES = 1024 * 1024, FRAME_END_BYTES = 32 * 1024 };
 
 typedef struct frame {
     json_span data;
     bool is_event;
     bool named_error; /* It came as `event: error`. */
-    bool is_tail;     /* It was over FRAME_MAX_BYTES, and this is the last FRAME_TAIL_BYTES. */
+    bool is_abridged; /* It was over FRAME_MAX_BYTES, and has FRAME_END_BYTES of each end. */
 } frame;
 
 /* Zeroed but for the callback means new. */

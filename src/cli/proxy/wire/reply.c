@@ -8,6 +8,24 @@ static void update(int64_t *count, int64_t reported)
     *count = reported >= 0 ? reported : *count;
 }
 
+/* Compatible servers write 0 for what an earlier event has reported. One part of the input may
+ * still fall to 0, when its tokens turn out to be cached. */
+static void note_usage(reply *self, const arl_usage *usage)
+{
+    arl_usage *known = &self->usage;
+    if (usage->uncached > 0 || usage->cache_read > 0 || usage->cache_write > 0) {
+        update(&known->uncached, usage->uncached);
+        update(&known->cache_read, usage->cache_read);
+        update(&known->cache_write, usage->cache_write);
+    }
+    /* message_start says 1, which would stand if the stream were cut. */
+    const bool is_early = self->api == DIALECT_ANTHROPIC && !self->output_began;
+    if (!is_early && (usage->output > 0 || known->output <= 0)) {
+        update(&known->output, usage->output);
+        update(&known->total, usage->total);
+    }
+}
+
 static void on_frame(const frame *found, void *user)
 {
     reply *self = user;
@@ -19,14 +37,7 @@ static void on_frame(const frame *found, void *user)
     }
     arl_usage usage;
     if (usage_read(self->api, found->data, &usage)) {
-        update(&self->usage.uncached, usage.uncached);
-        update(&self->usage.cache_read, usage.cache_read);
-        update(&self->usage.cache_write, usage.cache_write);
-        /* message_start says 1, which would stand if the stream were cut. */
-        if (self->output_began || self->api != DIALECT_ANTHROPIC) {
-            update(&self->usage.output, usage.output);
-            update(&self->usage.total, usage.total);
-        }
+        note_usage(self, &usage);
     }
     if (self->output_began && self->usage.output <= 0 && dialect_has_output(self->api)) {
         self->output_weight += reply_event_weigh_output(self->api, found);

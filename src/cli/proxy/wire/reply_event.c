@@ -86,7 +86,7 @@ static void add_error_member(json_span data, arl_text *text)
 
 bool reply_event_read_error(const frame *found, arl_text *error)
 {
-    if (found->is_tail || !(found->named_error || mentions_error(found->data))) {
+    if (found->is_abridged || !(found->named_error || mentions_error(found->data))) {
         return false;
     }
     json_outline outline;
@@ -147,7 +147,7 @@ static bool is_opening(const json_outline *outline)
 
 bool reply_event_is_preamble(const frame *found)
 {
-    if (!found->is_event || found->is_tail) {
+    if (!found->is_event || found->is_abridged) {
         return false;
     }
     json_outline outline;
@@ -176,7 +176,7 @@ double reply_event_weigh_output(dialect api, const frame *found)
     const char *end = at + found->data.length;
     const char *output = NULL;
     double weight = 0;
-    while (!found->is_tail && (at = memchr(at, '"', (size_t)(end - at)))) {
+    while (!found->is_abridged && (at = memchr(at, '"', (size_t)(end - at)))) {
         const char *stop = json_string_end(at + 1, end);
         if (stop == end) {
             break;

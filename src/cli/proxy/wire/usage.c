@@ -128,6 +128,10 @@ bool usage_read(dialect api, json_span data, arl_usage *usage)
     if (!dialect_has_output(api)) {
         counts[INPUT] = counts[INPUT] >= 0 ? counts[INPUT] : counts[TOTAL];
         counts[OUTPUT] = counts[INPUT] >= 0 ? 0 : -1;
+    } else if (counts[INPUT] > 0 && counts[OUTPUT] >= 0 &&
+               counts[TOTAL] > counts[INPUT] + counts[OUTPUT]) {
+        /* xAI, and Gemini in this dialect, count reasoning only in the total. */
+        counts[OUTPUT] = counts[TOTAL] - counts[INPUT];
     }
     if (api != DIALECT_ANTHROPIC) {
         counts[CACHE_READ] = take(&counts[INPUT], counts[CACHE_READ]);
