@@ -1,7 +1,8 @@
 // What the proxy claims before a request, and what it records afterwards.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { gzipSync } from 'node:zlib'
+import { deflateSync, gzipSync } from 'node:zlib'
+import { namedEvent } from '../support/formats/named-event.js'
 import { until } from '../support/wait.js'
 import { chat, embedding, generate, GENERATING, message, response } from './support/apis.js'
 import {
@@ -64,10 +65,39 @@ test('usage is found wherever compatible servers put it', async (t) => {
     JSON.stringify({ tool: { usage: { prompt_tokens: 5 } }, usage }),
     JSON.stringify({ usage, choices: [{ message: { content: '"usage":{"prompt_tokens":5}' } }] }),
     JSON.stringify({ vectors, usage }),
+    JSON.stringify({ usage, vectors }),
     event({ image: 'A'.repeat(3_000_000), usage }),
   ]
   const { proxy } = await withServer(t, (reply, { id }) => reply.end(replies[id - 1]))
   for (const reply of replies) assert.equal(await charge(proxy, chat()), 777, reply.slice(0, 60))
+})
+
+test('reasoning that only the total holds counts as output, with no warning', async (t) => {
+  const usage = { prompt_tokens: 900, completion_tokens: 10, total_tokens: 1000 }
+  const { proxy } = await withServer(t, (reply) => reply.end(JSON.stringify({ usage })),
+    { verbose: true })
+  assert.equal(await charge(proxy, chat()), 1000)
+  await until(() => proxy.log.includes('(uncached: 900, cached: 0, output: 100)'), 'the line')
+  assert.doesNotMatch(proxy.log, /Warning/)
+})
+
+test('zeros in a later event do not wipe out what was reported', async (t) => {
+  const anthropic = (first, last) => namedEvent('message_start', { message: { usage: first } })
+    + namedEvent('message_delta', { usage: { ...last, output_tokens: 100 } })
+  const counts = (input, output) => event({
+    choices: [],
+    usage: { prompt_tokens: input, completion_tokens: output, total_tokens: input + output },
+  })
+  const replies = [
+    [message, anthropic({ input_tokens: 900 }, { input_tokens: 0 })],
+    [message, anthropic({ input_tokens: 400, cache_read_input_tokens: 500 },
+      { input_tokens: 0, cache_read_input_tokens: 0 })],
+    [message, anthropic({ input_tokens: 900 }, { input_tokens: 0, cache_read_input_tokens: 900 })],
+    [message, anthropic({ input_tokens: 0 }, { input_tokens: 900 })],
+    [chat, delta({ content: 'a' }) + counts(900, 100) + counts(0, 0)],
+  ]
+  const { proxy } = await withServer(t, (reply, { id }) => reply.end(replies[id - 1][1]))
+  for (const [api, reply] of replies) assert.equal(await charge(proxy, api()), 1000, reply)
 })
 
 test('with no usage, the estimate stands and output is counted from the text', async (t) => {
@@ -105,12 +135,27 @@ test('a reply is asked for uncompressed, and is still read if it comes compresse
   const headers = { 'accept-encoding': 'gzip, br' }
   const metered = await send(proxy, { ...chat(), headers })
   assert.equal(seen[0].headers['accept-encoding'], 'identity')
-  assert.deepEqual([metered.text, metered.headers['content-encoding']], [body, undefined])
+  assert.deepEqual([metered.bytes, metered.headers['content-encoding']], [packed, 'gzip'])
   assert.equal(await tokensUsed(proxy), 42)
 
   const other = await send(proxy, { path: '/v1/files/1/content', headers })
   assert.equal(seen[1].headers['accept-encoding'], 'gzip, br')
   assert.deepEqual([other.bytes, other.headers['content-encoding']], [packed, 'gzip'])
+})
+
+test('a reply passes unchanged whatever its encoding is called', async (t) => {
+  const usage = { prompt_tokens: 700, completion_tokens: 77 }
+  const plain = Buffer.from(delta({ content: PROSE }).repeat(5) + event({ usage }))
+  const replies = [['GZIP', gzipSync(plain)], ['deflate', deflateSync(plain)], ['utf-8', plain],
+    ['none', plain], ['gzip', gzipSync(plain).subarray(0, 50)], ['gzip', plain]]
+  const { proxy } = await withServer(t, (reply, { id }) =>
+    reply.writeHead(200, { 'Content-Encoding': replies[id - 1][0] }).end(replies[id - 1][1]))
+  for (const [index, [encoding, bytes]] of replies.entries()) {
+    const got = await send(proxy, chat())
+    assert.deepEqual([got.complete, got.headers['content-encoding']], [true, encoding])
+    assert.ok(got.bytes.equals(bytes), encoding)
+    if (index < 4) assert.equal(await tokensUsed(proxy), 777 * (index + 1), encoding)
+  }
 })
 
 test('any other request counts as one request and no tokens', async (t) => {

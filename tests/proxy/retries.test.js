@@ -1,6 +1,7 @@
 // Which refusals the proxy retries unseen, and what the client gets when it does not.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { gzipSync } from 'node:zlib'
 import { namedEvent } from '../support/formats/named-event.js'
 import { until } from '../support/wait.js'
 import { chat, generate, message, response } from './support/apis.js'
@@ -38,6 +39,16 @@ const REFUSED_STREAMS = {
       message: JSON.stringify({ message: 'Too many requests; wait a little.' }) } })]],
   'a JSON array': [generate, ['[', JSON.stringify(EXHAUSTED, null, 2), ']']],
 }
+
+test('a compressed refusal is understood on a path that is not metered', async (t) => {
+  const error = { code: 'insufficient_quota', message: 'Your account has no balance left.' }
+  const packed = gzipSync(JSON.stringify({ error, padding: 'x'.repeat(500) }))
+  const { proxy, seen } = await withServer(t, (reply) =>
+    reply.writeHead(429, { 'content-encoding': 'gzip' }).end(packed), QUICK)
+  const got = await send(proxy,
+    { path: '/v1/images/generations', body: {}, headers: { 'accept-encoding': 'gzip' } })
+  assert.deepEqual([got.status, got.bytes, seen.length], [429, packed, 1])
+})
 
 test('a refusal inside a 200 is retried unseen if no output came before it', async (t) => {
   let pieces

@@ -45,11 +45,11 @@ void answer_with_problem(struct evhttp_request *request, const problem *what)
     arl_text_free(&body);
 }
 
-void answer_begin(struct evhttp_request *request, transfer_head *head, bool decoded, bool final)
+void answer_begin(struct evhttp_request *request, transfer_head *head, bool final)
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     if (head->lines.length > 0) {
-        forwarding_reply_headers(head->lines.bytes, decoded, headers);
+        forwarding_reply_headers(head->lines.bytes, headers);
     }
     if (final) {
         replace_header(headers, "x-should-retry", "false");

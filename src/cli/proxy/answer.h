@@ -12,9 +12,9 @@ void answer_with_text(struct evhttp_request *request, int status, const char *ty
                       const arl_text *body);
 void answer_with_problem(struct evhttp_request *request, const problem *what);
 
-/* Begins the reply with the upstream's head, which is used up. `decoded` is as in the
- * transfer_request. `final` tells the client's SDK not to retry. */
-void answer_begin(struct evhttp_request *request, transfer_head *head, bool decoded, bool final);
+/* Begins the reply with the upstream's head, which is used up. `final` tells the client's SDK not
+ * to retry. */
+void answer_begin(struct evhttp_request *request, transfer_head *head, bool final);
 
 /* Makes this request the last on its connection. */
 void answer_then_close(struct evhttp_request *request);

@@ -20,16 +20,20 @@ void attempt_on_head(attempt *self, const transfer_head *head)
 {
     self->status = head->status;
     self->reply.failed = head->status >= 400;
+    const char *lines = head->lines.length > 0 ? head->lines.bytes : "";
+    if (self->reply.failed || self->request->api != DIALECT_OTHER) {
+        self->unpacker = unpacker_new(lines);
+    }
     if (self->call) {
-        arl_call_on_headers(runtime_limiter(self->runtime), self->call, head->status,
-                            head->lines.length > 0 ? head->lines.bytes : "", head->lines.length,
-                            clock_now_ms());
+        arl_call_on_headers(runtime_limiter(self->runtime), self->call, head->status, lines,
+                            head->lines.length, clock_now_ms());
         runtime_pump(self->runtime);
     }
 }
 
-void attempt_on_data(attempt *self, const char *bytes, size_t length)
+static void read_plain(void *user, const char *bytes, size_t length)
 {
+    attempt *self = user;
     if (self->status >= 400) {
         const size_t room = ERROR_TEXT_BYTES - self->reply.error.length;
         arl_text_add_bytes(&self->reply.error, bytes, length < room ? length : room);
@@ -43,6 +47,15 @@ void attempt_on_data(attempt *self, const char *bytes, size_t length)
     if (self->call && !had_begun && self->reply.output_began) {
         arl_call_on_output(runtime_limiter(self->runtime), self->call, clock_now_ms());
         runtime_pump(self->runtime);
+    }
+}
+
+void attempt_on_data(attempt *self, const char *bytes, size_t length)
+{
+    if (self->unpacker) {
+        unpacker_feed(self->unpacker, bytes, length, read_plain, self);
+    } else {
+        read_plain(self, bytes, length);
     }
 }
 
@@ -89,6 +102,7 @@ arl_retry_action attempt_fail(attempt *self, int64_t *delay_ms)
 void attempt_free(attempt *self)
 {
     attempt_end(self, ARL_ABORTED);
+    unpacker_free(self->unpacker);
     reply_free(&self->reply);
     *self = (attempt){0};
 }

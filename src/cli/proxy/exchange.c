@@ -109,8 +109,7 @@ static void end_hold(exchange *self)
     if (self->all->draining) {
         answer_then_close(self->request);
     }
-    answer_begin(self->request, self->head, self->outbound.transfer.decode,
-                 action == ARL_RETRY_GIVE_UP);
+    answer_begin(self->request, self->head, action == ARL_RETRY_GIVE_UP);
     client_send(self->client, self->unsent);
 }
 

@@ -54,7 +54,7 @@ static bool is_hop_by_hop(const char *name, const char *connection)
 
 struct curl_slist *forwarding_request_headers(const struct evkeyvalq *given, bool read_reply)
 {
-    size_t count = NOT_ADDED_COUNT;
+    size_t count = NOT_ADDED_COUNT + read_reply;
     size_t bytes = 0;
     for (const struct evkeyval *header = given->tqh_first; header; header = header->next.tqe_next) {
         count++;
@@ -78,6 +78,10 @@ struct curl_slist *forwarding_request_headers(const struct evkeyvalq *given, boo
         text = stpcpy(stpcpy(text, header->key), *header->value ? ": " : ";");
         text = stpcpy(text, header->value) + 1;
     }
+    if (read_reply) {
+        *node = (struct curl_slist){(char *)"Accept-Encoding: identity", node + 1};
+        node++;
+    }
     for (const char *const *name = NOT_ADDED; *name; name++, node++) {
         *node = (struct curl_slist){(char *)*name, name[1] ? node + 1 : NULL};
     }
@@ -97,7 +101,7 @@ static void remove_listed(struct evkeyvalq *headers, char *list)
     }
 }
 
-void forwarding_reply_headers(char *lines, bool decoded, struct evkeyvalq *to)
+void forwarding_reply_headers(char *lines, struct evkeyvalq *to)
 {
     char *connection = NULL;
     bool length_changes = false;
@@ -109,8 +113,7 @@ void forwarding_reply_headers(char *lines, bool decoded, struct evkeyvalq *to)
         value += strspn(value, " \t");
         if (strcasecmp(name, "connection") == 0) {
             connection = value;
-        } else if (strcasecmp(name, "transfer-encoding") == 0 ||
-                   (decoded && strcasecmp(name, "content-encoding") == 0)) {
+        } else if (strcasecmp(name, "transfer-encoding") == 0) {
             length_changes = true;
         } else if (!is_among(name, HOP_BY_HOP)) {
             evhttp_add_header(to, name, value);

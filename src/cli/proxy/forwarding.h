@@ -11,8 +11,7 @@ struct evkeyvalq;
  * that is not compressed. Returns NULL without memory. */
 struct curl_slist *forwarding_request_headers(const struct evkeyvalq *given, bool read_reply);
 
-/* Adds the upstream's headers, one "name: value" a line, to `to`; `lines` is used up. `decoded`
- * says that curl undoes any Content-Encoding. */
-void forwarding_reply_headers(char *lines, bool decoded, struct evkeyvalq *to);
+/* Adds the upstream's headers, one "name: value" a line, to `to`; `lines` is used up. */
+void forwarding_reply_headers(char *lines, struct evkeyvalq *to);
 
 #endif

@@ -76,8 +76,7 @@ const problem *outbound_init(outbound *self, struct evhttp_request *request, con
         .url = url,
         .headers = forwarding_request_headers(evhttp_request_get_input_headers(request), metered),
         .body = body.length > 0 || how->states_length ? body.bytes : NULL,
-        .body_length = body.length,
-        .decode = metered};
+        .body_length = body.length};
     const bool complete = self->transfer.headers && !self->provider.failed && !self->model.failed;
     return complete ? NULL : &OUTBOUND_NO_MEMORY;
 }

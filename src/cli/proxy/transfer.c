@@ -203,8 +203,7 @@ static bool describe(CURL *easy, const transfer_request *request)
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body);
     }
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, request->headers);
-    return !curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, request->decode ? "identity" : NULL) &&
-           !curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method) &&
+    return !curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method) &&
            !curl_easy_setopt(easy, CURLOPT_URL, request->url);
 }
 

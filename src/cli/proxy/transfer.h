@@ -17,7 +17,6 @@ typedef struct transfer_request {
     struct curl_slist *headers;
     const char *body; /* NULL for none. */
     size_t body_length;
-    bool decode; /* Ask for no compression, and undo any that comes all the same. */
 } transfer_request;
 
 typedef struct transfer_head {
