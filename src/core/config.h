@@ -25,7 +25,8 @@ typedef struct arl_limits {
     int64_t burst_ms; /* 0 for no pacing. */
     double safety_factor;
     bool count_cache_reads;
-    bool count_output; /* False where ARL_TOKENS means input alone. */
+    bool cache_reads_is_set; /* By the key or by a named preset. */
+    bool count_output;       /* False where ARL_TOKENS means input alone. */
     bool reserve_max_tokens;
     bool keep_max_tokens;    /* The provider gives back none of that reserve at the end. */
     bool has_no_token_limit; /* A default token limit is then enforced only after a 429. */

@@ -38,6 +38,8 @@ arl_limits arl_config_resolve(const arl_config *config, const arl_values *own,
         .safety_factor = values.of[ARL_KEY_SAFETY_FACTOR],
         .count_cache_reads =
             set_or(&values, ARL_KEY_COUNT_CACHE_READS, !preset->skips_cache_reads) != 0,
+        .cache_reads_is_set =
+            values.is_set[ARL_KEY_COUNT_CACHE_READS] || values.is_set[ARL_KEY_PRESET],
         .count_output = !preset->skips_output,
         .reserve_max_tokens =
             set_or(&values, ARL_KEY_RESERVE_MAX_TOKENS, preset->reserves_max_tokens) != 0,

@@ -88,6 +88,13 @@ void arl_pools_note_stated(const arl_lane *lane)
         is_per_model[measure] |= arl_bounds_stated(lane, measure) < ARL_UNLIMITED;
     }
     is_per_model[ARL_TOKENS] |= is_per_model[ARL_INPUT_TOKENS];
+
+    /* Only Anthropic's headers state an input limit, and that limit leaves cache reads out. */
+    const arl_limits *limits = &lane->pool->limits;
+    if (lane->lessons.stated[ARL_INPUT_TOKENS] > 0 && limits->count_cache_reads &&
+        !limits->cache_reads_is_set) {
+        arl_window_skip_cache_reads(lane->pool);
+    }
 }
 
 static void join(arl_lane *lane, arl_pool *pool)

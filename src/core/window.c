@@ -203,6 +203,24 @@ void arl_window_expire(arl_limiter *limiter, arl_pool *pool)
     }
 }
 
+static void count_all(const arl_pool *pool, int64_t sign)
+{
+    const arl_link *const lists[] = {&pool->running, &pool->ended};
+    for (size_t i = 0; i < 2; i++) {
+        ARL_EACH (link, lists[i]) {
+            const arl_claim *claim = ARL_ITEM(link, arl_claim, in_pool);
+            arl_window_count(claim, arl_window_parts(claim), sign);
+        }
+    }
+}
+
+void arl_window_skip_cache_reads(arl_pool *pool)
+{
+    count_all(pool, -1);
+    pool->limits.count_cache_reads = false;
+    count_all(pool, 1);
+}
+
 void arl_window_lift_all(arl_limiter *limiter, arl_link *claims)
 {
     arl_list_init(claims);

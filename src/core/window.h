@@ -37,6 +37,9 @@ void arl_window_expire(arl_limiter *limiter, arl_pool *pool);
 int64_t arl_window_input_leaves_ms(const arl_pool *pool, const arl_link *link);
 int64_t arl_window_output_leaves_ms(const arl_pool *pool, const arl_link *link);
 
+/* From now on, and for the claims that it holds, the pool leaves cache reads out. */
+void arl_window_skip_cache_reads(arl_pool *pool);
+
 /* Takes every claim out of its pool into `claims`, and later books them all again. In between,
  * lanes may change pools and pools their limits. */
 void arl_window_lift_all(arl_limiter *limiter, arl_link *claims);

@@ -232,6 +232,27 @@ TEST(a_request_above_the_set_limit_that_is_refused_for_tokens_is_not_retried)
     }
 }
 
+TEST(a_stated_input_limit_leaves_cache_reads_out_unless_told_otherwise)
+{
+    const char *const configs[] = {"", "countCacheReads=true"};
+    for (size_t i = 0; i < 2; i++) {
+        host h = host_with(configs[i], 1);
+        arl_call *first = ask(&h, 1);
+        arl_call_on_usage(first, &(arl_usage){2000, 8000, 0, 0, -1});
+        arl_call_end(h.limiter, first, ARL_COMPLETED, NULL, 0, 0);
+        assert_int_equal(tokens_in(&h), 10000);
+        arl_call *second = ask(&h, 1);
+        send_headers(&h, second, 200, "anthropic-ratelimit-input-tokens-limit: 30000\n");
+        complete(&h, second, 5, 0);
+        assert_int_equal(tokens_in(&h), i == 0 ? 2005 : 10005);
+        arl_limiter_configure(h.limiter, config_of(configs[i]), 0);
+        assert_int_equal(tokens_in(&h), i == 0 ? 2005 : 10005);
+        h.now_ms = 60000;
+        assert_int_equal(tokens_in(&h), 0);
+        arl_limiter_free(h.limiter);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -251,6 +272,7 @@ int main(void)
         cmocka_unit_test(a_lone_named_429_keeps_a_quarter_or_teaches_nothing),
         cmocka_unit_test(a_stated_limit_goes_when_answers_stop_stating_it),
         cmocka_unit_test(a_request_above_the_set_limit_that_is_refused_for_tokens_is_not_retried),
+        cmocka_unit_test(a_stated_input_limit_leaves_cache_reads_out_unless_told_otherwise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
