@@ -13,6 +13,7 @@ import { once } from 'node:events'
 import { mkdir, mkdtemp, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { DSH_PACKAGE, ROOT } from './paths.js'
 import { until } from './wait.js'
 
@@ -78,10 +79,14 @@ export async function createDsh({ provider, profile = 'headless', adapter = 'dee
     return run
   }
 
+  let isWatching = false
+
   /** Replaces the profile's patch with the adapter's rows and these. JSON is YAML. */
   async function patch(...rows) {
     const draft = join(scratch, 'patch.yml')
     await writeFile(draft, JSON.stringify([...adapterRows(adapter, provider.url), ...rows]))
+    // DSH's watcher drops a change that comes within 50 ms of the last one that it saw.
+    if (isWatching) await sleep(500)
     // Written in place, the file may be read while empty, and DSH then misses the rest.
     await rename(draft, join(profileDir, 'cordis.patch.yml'))
   }
@@ -111,6 +116,7 @@ export async function createDsh({ provider, profile = 'headless', adapter = 'dee
     },
 
     async web() {
+      isWatching = true
       const run = start('web', '--no-open', '--port', '0')
       run.url = await until(() => {
         if ('code' in run) throw new Error(`dsh web exited:\n${run.stderr}`)
