@@ -24,7 +24,7 @@ async function runAgents({ withPlugin }) {
     const startedAt = performance.now()
     const elapsed = () => `${((performance.now() - startedAt) / 1000).toFixed(1)} s`
     const turns = await Promise.all(Array.from({ length: AGENTS }, async (_, index) => {
-      const { code, stderr } = await dsh.turn('Plan the work, then do it.')
+      const { code, stderr } = await dsh.turnInOwnHome('Plan the work, then do it.')
       const outcome = code === 0 ? 'finished' : `failed: ${stderr.trim().split('\n').at(-1)}`
       console.log(`  ${elapsed().padStart(7)}  agent ${index + 1} ${outcome}`)
       return code

@@ -32,6 +32,8 @@ async function sharedUse({ env }, t, measure) {
   return pools.map(({ limits }) => limits.find((row) => row.measure === measure).used)
 }
 
+const threeTurns = (dsh) => Promise.all([1, 2, 3].map(() => dsh.turnInOwnHome()))
+
 function assertAnswered({ code, stdout, stderr }) {
   assert.deepEqual([code, stdout.trim()], [0, ANSWER], stderr)
   assert.doesNotMatch(stderr, /Warning/)
@@ -42,7 +44,7 @@ for (const kind of KINDS) {
     test('three headless runs take turns under one small quota', async (t) => {
       const provider = await mockProvider(t, { windowMs: 1500, rpm: 2 })
       const dsh = await prepareDsh(t, kind, provider, { windowMs: 1500, rpmLimit: 2 })
-      for (const run of await Promise.all([1, 2, 3].map(() => dsh.turn()))) assertAnswered(run)
+      for (const run of await threeTurns(dsh)) assertAnswered(run)
       assert.ok(provider.calls().length >= 3)
       assert.equal(provider.refusals().length, 0)
     })
@@ -53,7 +55,7 @@ for (const kind of KINDS) {
       const script = ({ id }) => id < calls ? allAsked.promise : allAsked.resolve()
       const provider = await mockProvider(t, { windowMs, rpm: calls, script })
       const dsh = await prepareDsh(t, kind, provider, { windowMs, rpmLimit: calls, verbose: true })
-      for (const run of await Promise.all([1, 2, 3].map(() => dsh.turn()))) assertAnswered(run)
+      for (const run of await threeTurns(dsh)) assertAnswered(run)
       assert.deepEqual(await sharedUse(dsh, t, 'requests'), [calls])
 
       const fourth = dsh.start('--profile', 'headless', 'hello')

@@ -10,7 +10,7 @@
 // The default ledger lies under dsh.env.XDG_STATE_HOME, so turns of one `dsh` share a quota.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdir, mkdtemp, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises'
+import { cp, mkdir, mkdtemp, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -60,9 +60,9 @@ export async function createDsh({ provider, profile = 'headless', adapter = 'dee
   const runs = []
 
   /** Starts `dsh ARGS`. The result's stdout and stderr grow; `exited` gives it with its `code`. */
-  function start(...args) {
+  function startIn(home, args) {
     const child = spawn(more.node ?? process.execPath, [join(DSH_PACKAGE, 'lib/bin.js'), ...args], {
-      cwd: workspace, env, stdio: ['ignore', 'pipe', 'pipe'],
+      cwd: workspace, env: { ...env, DSH_HOME: home }, stdio: ['ignore', 'pipe', 'pipe'],
     })
     const run = { child, stdout: '', stderr: '' }
     for (const name of ['stdout', 'stderr']) {
@@ -72,6 +72,8 @@ export async function createDsh({ provider, profile = 'headless', adapter = 'dee
     runs.push(run)
     return run
   }
+
+  const start = (...args) => startIn(env.DSH_HOME, args)
 
   async function mustSucceed(...args) {
     const run = await start(...args).exited
@@ -108,6 +110,13 @@ export async function createDsh({ provider, profile = 'headless', adapter = 'dee
     configure: (config) => patch({ id: 'agent-rate-limit', config }),
     plugin: (...args) => mustSucceed('plugin', '--profile', profile, ...args),
     turn: (prompt = 'hello') => start('--profile', profile, prompt).exited,
+
+    /** For turns that start together: each boot rewrites a file that the others may be reading. */
+    async turnInOwnHome(prompt = 'hello') {
+      const home = await mkdtemp(join(scratch, 'home-'))
+      await cp(env.DSH_HOME, home, { recursive: true, verbatimSymlinks: true })
+      return startIn(home, ['--profile', profile, prompt]).exited
+    },
 
     async linkPlugin() {
       await mkdir(dirname(pluginDir), { recursive: true })
