@@ -510,7 +510,8 @@ const en = {
 
   'advice.title': 'The default limit is holding {pool} back',
   'advice.body':
-    'Set {key} to your account’s real limit in the profile’s cordis.patch.yml. For example:',
+    'Set {key} to your account’s real limit in the profile’s cordis.patch.yml, '
+    + 'in place of any [] line. For example:',
   'advice.copy': 'Copy',
   'advice.copied': 'Copied',
 
@@ -578,7 +579,8 @@ const zh = {
   'chart.now': '现在',
 
   'advice.title': '{pool} 正因默认上限而等待',
-  'advice.body': '请在 profile 的 cordis.patch.yml 中把 {key} 设为账号的实际上限，例如：',
+  'advice.body':
+    '请在 profile 的 cordis.patch.yml 中把 {key} 设为账号的实际上限，并删掉单独一行的 []。例如：',
   'advice.copy': '复制',
   'advice.copied': '已复制',
 
