@@ -6,6 +6,10 @@ import { messageOf } from './exchanges.js'
 
 const KEEPALIVE_MS = 30_000
 
+const CLOSED = 'the server closed the connection'
+// What the client says instead when a command meets a close that it has not yet reported.
+const MET_CLOSE = /^Stream isn't writeable|^Connection is closed|\bEPIPE\b/
+
 // Loaded at one go, the client holds up the loop for 30 ms or more. These parts of it go first, one
 // to a turn; a release that lacks one only loads less smoothly.
 const CLIENT_PARTS = ['Command', 'DataHandler', 'Pipeline', 'connectors/index']
@@ -88,7 +92,7 @@ export class ValkeyConnection {
       disconnectTimeout: 0,
     })
     client.on('error', (error) => this.#lose(error))
-    client.on('close', () => this.#lose('the server closed the connection'))
+    client.on('close', () => this.#lose(CLOSED))
     await client.connect()
     client.stream.unref()
     this.#tell('alive')
@@ -128,7 +132,8 @@ export class ValkeyConnection {
     if (!this.#ended) {
       this.end()
       // A name with several addresses fails with one error for each, and no message.
-      this.#listener.lost(messageOf(error instanceof AggregateError ? error.errors[0] : error))
+      const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error)
+      this.#listener.lost(MET_CLOSE.test(cause) ? CLOSED : cause)
     }
   }
 
