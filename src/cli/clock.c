@@ -9,19 +9,20 @@
 #define STEADY_CLOCK CLOCK_MONOTONIC
 #endif
 
-static int64_t read_ms(clockid_t clock)
+static int64_t read_ns(clockid_t clock)
 {
     struct timespec time;
     clock_gettime(clock, &time);
-    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+/* Its milliseconds turn over with the system's, which other processes on the ledger go by. */
 int64_t clock_now_ms(void)
 {
-    static int64_t offset_ms;
-    const int64_t steady_ms = read_ms(STEADY_CLOCK);
-    if (offset_ms == 0) {
-        offset_ms = read_ms(CLOCK_REALTIME) - steady_ms;
+    static int64_t offset_ns;
+    const int64_t steady_ns = read_ns(STEADY_CLOCK);
+    if (offset_ns == 0) {
+        offset_ns = read_ns(CLOCK_REALTIME) - steady_ns;
     }
-    return offset_ms + steady_ms;
+    return (offset_ns + steady_ns) / 1000000;
 }

@@ -210,6 +210,9 @@ static void settle(arl_limiter *limiter, arl_call *call, arl_outcome outcome,
     if (pool->limits.keep_max_tokens && size.uncached + size.cached > 0) {
         size.output = arl_max(size.output, call->guess.max_tokens);
     }
+    if (outcome == ARL_ABORTED) {
+        arl_window_cut_off(limiter, claim, limiter->now_ms);
+    }
     arl_window_settle(limiter, claim, &size, outcome == ARL_COMPLETED ? ARL_SERVED : failed,
                       limiter->now_ms);
     arl_outbox_note_claim(limiter, claim, ARL_AT_ONCE);

@@ -12,7 +12,7 @@
 #include "trim.h"
 #include "window.h"
 
-enum { LONGEST_LEASE_MS = 60000 };
+enum { LONGEST_LEASE_MS = 60000, ROUNDING_MS = 3 };
 
 typedef struct reader {
     arl_limiter *limiter;
@@ -120,6 +120,14 @@ static int64_t date_at(const reader *self, size_t field, int64_t most_ahead_ms)
                : self->date_ms - arl_clamp(age_ms, -most_ahead_ms, 365 * ARL_DAY_MS);
 }
 
+/* A date from which a window runs. Three clocks have each rounded it by up to a millisecond, and
+ * too early a date would let a request go before the provider has room. */
+static int64_t window_date_at(const reader *self, size_t field)
+{
+    const int64_t date_ms = date_at(self, field, ARL_TRANSIT_MS);
+    return date_ms > 0 ? date_ms + ROUNDING_MS : 0;
+}
+
 static int64_t amount_at(const reader *self, size_t field)
 {
     return arl_clamp(self->numbers[field], 0, ARL_MAX_LIMIT);
@@ -139,8 +147,8 @@ static void on_use(reader *self)
         .id = self->numbers[0],
         .size = size_at(self, 1),
         .sent_ms = date_at(self, 4, 0),
-        .answered_ms = date_at(self, 5, 0),
-        .ended_ms = date_at(self, 6, 0),
+        .answered_ms = window_date_at(self, 5),
+        .ended_ms = window_date_at(self, 6),
         .result = (arl_result)arl_clamp(self->numbers[7], ARL_SERVED, ARL_REFUSED),
     };
     arl_peers_note_claim(self->limiter, self->peer, &fact);

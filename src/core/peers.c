@@ -145,6 +145,7 @@ static void lapse_leases(arl_limiter *limiter, arl_peer *peer)
         }
         const arl_size size = claim->size;
         arl_link_remove(link);
+        arl_window_cut_off(limiter, claim, lapse_ms);
         arl_window_settle(limiter, claim, &size, ARL_BROKEN, lapse_ms);
         arl_queue_stir(limiter, claim->lane->pool);
     }

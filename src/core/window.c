@@ -140,6 +140,11 @@ void arl_window_answer(arl_limiter *limiter, arl_claim *claim, int64_t at_ms)
     }
 }
 
+void arl_window_cut_off(arl_limiter *limiter, arl_claim *claim, int64_t at_ms)
+{
+    arl_window_answer(limiter, claim, at_ms + ARL_TRANSIT_MS);
+}
+
 void arl_window_settle(arl_limiter *limiter, arl_claim *claim, const arl_size *size,
                        arl_result result, int64_t at_ms)
 {

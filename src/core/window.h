@@ -23,6 +23,10 @@ void arl_window_unbook(arl_limiter *limiter, arl_claim *claim);
 
 void arl_window_answer(arl_limiter *limiter, arl_claim *claim, int64_t at_ms);
 
+/* The request was given up at `at_ms`. If it had no answer yet, it may still be on its way. */
+enum { ARL_TRANSIT_MS = 250 };
+void arl_window_cut_off(arl_limiter *limiter, arl_claim *claim, int64_t at_ms);
+
 /* Ends a running claim at its real size. The window frees it when it has left. */
 void arl_window_settle(arl_limiter *limiter, arl_claim *claim, const arl_size *size,
                        arl_result result, int64_t at_ms);

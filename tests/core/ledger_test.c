@@ -231,9 +231,26 @@ TEST(room_is_held_for_a_process_on_the_lower_default_limit)
         }
         sync_host(&s, h, 0);
         waiter = at_ms == 60000 ? ask(&h[1], 100) : waiter;
-        sync_host(&s, h, 1);
+        for (int64_t delay_ms;
+             (delay_ms = sync_host(&s, h, 1)) > 0 && h[1].now_ms + delay_ms < at_ms + 500;) {
+            h[1].now_ms += delay_ms;
+        }
     }
     assert_true(h[1].now_ms > 150000);
+    finish(&s, h, 2);
+}
+
+TEST(a_request_given_up_on_its_way_leaves_later_in_every_process)
+{
+    store s = {0};
+    host h[] = {host_with(SHARED "rpmLimit=1", 1), host_with(SHARED "rpmLimit=1", 2)};
+    arl_call_end(h[0].limiter, ask_shared(&s, h, 0, 1), ARL_ABORTED, NULL, 0, 0);
+    sync_host(&s, h, 0);
+    assert_int_equal(shared_goes_at(&s, h, 1, ask(&h[1], 1)), 60253);
+    h[0].now_ms = 60249;
+    assert_int_equal(tokens_in(&h[0]), 1);
+    h[0].now_ms = 60250;
+    assert_int_equal(tokens_in(&h[0]), 0);
     finish(&s, h, 2);
 }
 
@@ -249,6 +266,7 @@ int main(void)
         cmocka_unit_test(facts_of_version_1_are_read_and_newer_ones_skipped_with_one_warning),
         cmocka_unit_test(a_request_to_a_proxy_on_the_ledger_is_left_to_it),
         cmocka_unit_test(room_is_held_for_a_process_on_the_lower_default_limit),
+        cmocka_unit_test(a_request_given_up_on_its_way_leaves_later_in_every_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
