@@ -3,6 +3,7 @@
 #include "admit.h"
 #include "clock.h"
 #include "facts.h"
+#include "lessons.h"
 #include "log.h"
 #include "outbox.h"
 #include "peers.h"
@@ -171,6 +172,10 @@ void arl_ledger_done(arl_limiter *limiter, int64_t now_ms)
     if (ledger->is_down) {
         ledger->is_down = false;
         ledger->rejoined_ms = limiter->now_ms;
+        /* It took itself to be alone, and so mistook the others' use for a lower limit. */
+        if (ledger->share == 1 && ledger->peers.count > 0) {
+            arl_lessons_retract(limiter, ledger->down_since_ms);
+        }
         arl_outbox_restate_all(limiter);
         arl_queue_stir_all(limiter);
         if (limiter->settings.verbose) {
@@ -191,6 +196,7 @@ static void go_down(arl_limiter *limiter, const char *cause)
     arl_text_add_plain(&ledger->problem, cause);
     if (!ledger->is_down) {
         ledger->is_down = true;
+        ledger->down_since_ms = limiter->now_ms;
         ledger->share = arl_peers_count(limiter);
         if (limiter->now_ms - ledger->failed_ms > OUTAGE_GAP_MS) {
             arl_log(limiter,

@@ -36,6 +36,7 @@ typedef struct arl_ledger {
     int64_t synced_ms;   /* Every record not yet read is younger than this. */
     int64_t deadline_ms; /* For the store's next sign of life. */
     bool is_overdue;
+    int64_t down_since_ms;
     int64_t failed_ms;
     int64_t rejoined_ms;
     int64_t lapse_ms; /* No lease lapses before this. */

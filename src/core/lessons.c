@@ -75,6 +75,25 @@ int64_t arl_lessons_on_obstacle(arl_limiter *limiter, arl_lane *lane, const arl_
     return limiter->now_ms;
 }
 
+static void drop_inferences(arl_lessons *lessons)
+{
+    arl_lessons kept = {.changed_ms = lessons->changed_ms, .quoted_ms = lessons->quoted_ms};
+    memcpy(kept.stated, lessons->stated, sizeof kept.stated);
+    memcpy(kept.quoted, lessons->quoted, sizeof kept.quoted);
+    *lessons = kept;
+}
+
+void arl_lessons_retract(arl_limiter *limiter, int64_t since_ms)
+{
+    ARL_EACH (link, &limiter->lane_list) {
+        arl_lane *lane = ARL_ITEM(link, arl_lane, in_limiter);
+        if (lane->evidence.last_refusal_ms >= since_ms) {
+            drop_inferences(&lane->lessons);
+            lane->evidence = (arl_evidence){0};
+        }
+    }
+}
+
 void arl_lessons_lapse(arl_limiter *limiter, arl_lane *lane)
 {
     arl_lessons *lessons = &lane->lessons;
@@ -85,10 +104,7 @@ void arl_lessons_lapse(arl_limiter *limiter, arl_lane *lane)
         lessons->quoted_ms = 0;
     }
     if (lessons->needed_ms > 0 && lessons->needed_ms <= before_ms) {
-        arl_lessons kept = {.changed_ms = lessons->changed_ms, .quoted_ms = lessons->quoted_ms};
-        memcpy(kept.stated, lessons->stated, sizeof kept.stated);
-        memcpy(kept.quoted, lessons->quoted, sizeof kept.quoted);
-        *lessons = kept;
+        drop_inferences(lessons);
     }
 }
 

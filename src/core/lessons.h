@@ -16,6 +16,9 @@ int64_t arl_lessons_on_obstacle(arl_limiter *limiter, arl_lane *lane, const arl_
 /* Drops the inferences once they have not been needed for ten windows. */
 void arl_lessons_lapse(arl_limiter *limiter, arl_lane *lane);
 
+/* Drops the inferences of lanes that have had a 429 since then. */
+void arl_lessons_retract(arl_limiter *limiter, int64_t since_ms);
+
 /* Takes in another process's lessons if they are newer. */
 void arl_lessons_merge(arl_limiter *limiter, arl_lane *lane, const arl_lessons *lessons);
 

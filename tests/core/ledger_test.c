@@ -254,6 +254,25 @@ TEST(a_request_given_up_on_its_way_leaves_later_in_every_process)
     finish(&s, h, 2);
 }
 
+TEST(what_was_inferred_alone_in_an_outage_goes_if_there_were_others)
+{
+    for (int has_others = 0; has_others < 2; has_others++) {
+        store s = {0};
+        host h[] = {host_with(SHARED, 1), host_with(SHARED, 2)};
+        arl_ledger_failed(h[0].limiter, "down", 0);
+        spend(&h[0], 400000);
+        refuse(&h[0], ask(&h[0], 1), "Too many requests");
+        assert_holds(status_of(&h[0]), "learned");
+        if (has_others) {
+            ask_shared(&s, h, 1, 1);
+        }
+        h[0].now_ms = 1000;
+        sync_host(&s, h, 0);
+        assert_int_equal(strstr(status_of(&h[0]), "learned") == NULL, has_others);
+        finish(&s, h, 2);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -267,6 +286,7 @@ int main(void)
         cmocka_unit_test(a_request_to_a_proxy_on_the_ledger_is_left_to_it),
         cmocka_unit_test(room_is_held_for_a_process_on_the_lower_default_limit),
         cmocka_unit_test(a_request_given_up_on_its_way_leaves_later_in_every_process),
+        cmocka_unit_test(what_was_inferred_alone_in_an_outage_goes_if_there_were_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
