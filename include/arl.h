@@ -90,6 +90,9 @@ const char *arl_config_store_address(const arl_config *config);
 /* The same, fit to be shown: no password and no control characters. */
 const char *arl_config_store_label(const arl_config *config);
 
+/* If not, close the old store before arl_limiter_configure(), and open the new one after it. */
+bool arl_config_same_store(const arl_config *one, const arl_config *other);
+
 /* ---- Weights: a guess at tokens that adds up, and that the limiter calibrates per model ---- */
 
 double arl_weigh_text(const char *text, size_t length);

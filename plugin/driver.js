@@ -22,6 +22,8 @@ export class Driver {
   /** What ends each back-off early. @type {Set<() => void>} */
   sleepers = new Set()
   ledger
+  /** The arl_config in force, which the limiter owns. */
+  #config
   /** @type {Map<unknown, Map<unknown, number>>} */
   #routes = new Map()
   #isPumping = false
@@ -33,7 +35,7 @@ export class Driver {
 
   /** @param {unknown} settings */
   constructor(settings) {
-    const config = buildConfig(this.core, settings)
+    const config = this.#config = buildConfig(this.core, settings)
     this.ledger = this.#ledgerFor(config)
     const [high, low] = crypto.getRandomValues(new Uint32Array(2))
     this.limiter = this.core.api.arl_limiter_new(config, (high >>> 11) * 2 ** 32 + low, Date.now())
@@ -49,11 +51,11 @@ export class Driver {
   /** @param {unknown} settings */
   configure(settings) {
     const config = buildConfig(this.core, settings)
-    const ledger = this.#ledgerFor(config)
-    if (!ledger.hasStoreOf(this.ledger)) {
+    if (!this.core.api.arl_config_same_store(this.#config, config)) {
       this.ledger.detach()
-      this.ledger = ledger
+      this.ledger = this.#ledgerFor(config)
     }
+    this.#config = config
     this.core.api.arl_limiter_configure(this.limiter, config, Date.now())
   }
 

@@ -27,11 +27,6 @@ export class Ledger {
     this.#address = address
   }
 
-  /** @param {Ledger} other */
-  hasStoreOf(other) {
-    return this.#kind === other.#kind && this.#address === other.#address
-  }
-
   /** @param {(core: import('./core.js').Core, limiter: number) => unknown} report */
   #tell(report) {
     const driver = this.#driver

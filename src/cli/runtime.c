@@ -3,7 +3,6 @@
 #include <event2/event.h>
 #include <event2/util.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "clock.h"
 #include "log.h"
@@ -90,14 +89,6 @@ static void open_store(runtime *self)
     self->store =
         store_open(self->base, arl_config_store_kind(self->config),
                    arl_config_store_address(self->config), self->limiter, on_store_change, self);
-}
-
-static bool have_same_store(const arl_config *one, const arl_config *other)
-{
-    const arl_store_kind kind = arl_config_store_kind(one);
-    return kind == arl_config_store_kind(other) &&
-           (kind == ARL_STORE_MEMORY ||
-            strcmp(arl_config_store_address(one), arl_config_store_address(other)) == 0);
 }
 
 static void finish_exchanges(runtime *self)
@@ -190,7 +181,7 @@ void runtime_pump(runtime *self)
 
 void runtime_configure(runtime *self, arl_config *config)
 {
-    const bool is_moving = !have_same_store(self->config, config);
+    const bool is_moving = !arl_config_same_store(self->config, config);
     if (is_moving) {
         store_close(self->store);
     }

@@ -98,12 +98,7 @@ static bool may_delay_overdue(const arl_limiter *limiter, const arl_call *call)
 static bool still_fits(arl_limiter *limiter, const arl_call *call)
 {
     const arl_claim *claim = call->claim;
-    arl_pool *pool = claim->lane->pool;
-    arl_window_expire(limiter, pool);
-    arl_gate gate;
-    arl_gate_survey(limiter, claim->lane, limiter->now_ms, &gate);
-    const arl_amounts need = arl_window_charge(&pool->limits, &claim->size);
-    return !arl_gate_obstacle(&gate, &need, limiter->now_ms) && !may_delay_overdue(limiter, call);
+    return arl_gate_admits(limiter, claim->lane, &claim->size) && !may_delay_overdue(limiter, call);
 }
 
 static bool is_in(const arl_call *call, int64_t record)

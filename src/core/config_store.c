@@ -190,3 +190,9 @@ const char *arl_config_store_label(const arl_config *config)
 {
     return or_memory(&config->store_label);
 }
+
+bool arl_config_same_store(const arl_config *one, const arl_config *other)
+{
+    return arl_config_store_kind(one) == arl_config_store_kind(other) &&
+           strcmp(arl_config_store_address(one), arl_config_store_address(other)) == 0;
+}

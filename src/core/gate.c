@@ -3,6 +3,7 @@
 #include "bounds.h"
 #include "pace.h"
 #include "pause.h"
+#include "window.h"
 
 /* At most one part in this many of a limit is kept for an unusually long output. */
 enum { TAIL_SHARE = 50 };
@@ -101,6 +102,15 @@ const arl_obstacle *arl_gate_obstacle(const arl_gate *gate, const arl_amounts *n
         return &gate->tightest[measure];
     }
     return is_shut ? &gate->shut_by : NULL;
+}
+
+bool arl_gate_admits(arl_limiter *limiter, const arl_lane *lane, const arl_size *size)
+{
+    arl_window_expire(limiter, lane->pool);
+    arl_gate gate;
+    arl_gate_survey(limiter, lane, limiter->now_ms, &gate);
+    const arl_amounts need = arl_window_charge(&lane->pool->limits, size);
+    return !arl_gate_obstacle(&gate, &need, limiter->now_ms);
 }
 
 int64_t arl_gate_next_change_ms(const arl_lane *lane, const arl_gate *gate, int64_t at_ms)

@@ -26,6 +26,9 @@ arl_measure arl_gate_shortfall(const arl_amounts *room, const arl_amounts *need)
 /* NULL if the request may go. Points into `gate`. */
 const arl_obstacle *arl_gate_obstacle(const arl_gate *gate, const arl_amounts *need, int64_t at_ms);
 
+/* Whether a request of this size may go now, with nobody else in line. */
+bool arl_gate_admits(arl_limiter *limiter, const arl_lane *lane, const arl_size *size);
+
 /* The next date after `at_ms` at which the gate widens other than by the window; or ARL_NEVER. */
 int64_t arl_gate_next_change_ms(const arl_lane *lane, const arl_gate *gate, int64_t at_ms);
 

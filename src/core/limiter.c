@@ -1,6 +1,5 @@
 /* limiter.c: the limiter's life, and the tick that drives it. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "admit.h"
 #include "clock.h"
@@ -75,17 +74,11 @@ void arl_limiter_free(arl_limiter *limiter)
     free(limiter);
 }
 
-static bool is_same_store(const arl_config *a, const arl_config *b)
-{
-    return arl_config_store_kind(a) == arl_config_store_kind(b) &&
-           strcmp(arl_config_store_address(a), arl_config_store_address(b)) == 0;
-}
-
 void arl_limiter_configure(arl_limiter *limiter, arl_config *config, int64_t now_ms)
 {
     arl_clock_advance(limiter, now_ms);
     arl_config *old = limiter->config;
-    const bool needs_store = !old || !is_same_store(old, config);
+    const bool needs_store = !old || !arl_config_same_store(old, config);
     const bool stops_learning =
         limiter->settings.adaptive && !arl_config_settings(config)->adaptive;
     limiter->config = config;

@@ -36,6 +36,22 @@ void arl_pause_merge(arl_lane *lane, int64_t event_ms, int64_t until_ms, int64_t
     pause->until_ms = arl_max(pause->until_ms, until_ms);
 }
 
+void arl_pause_begin_probe(arl_claim *claim)
+{
+    arl_pause *pause = &claim->lane->pause;
+    if (pause->needs_probe && claim->sent_ms > pause->event_ms) {
+        claim->is_probe = true;
+        pause->probes++;
+        pause->probe_sent_ms = claim->sent_ms;
+    }
+}
+
+void arl_pause_end_probe(arl_claim *claim)
+{
+    claim->lane->pause.probes -= claim->is_probe;
+    claim->is_probe = false;
+}
+
 bool arl_pause_on_answer(const arl_claim *claim)
 {
     arl_pause *pause = &claim->lane->pause;

@@ -16,6 +16,10 @@ void arl_pause_on_refusal(arl_limiter *limiter, const arl_claim *claim, int64_t 
 /* Takes in a cool-down that another process has published. */
 void arl_pause_merge(arl_lane *lane, int64_t event_ms, int64_t until_ms, int64_t streak);
 
+/* Counts a new claim as a probe if its lane needs one, and stops counting it. */
+void arl_pause_begin_probe(arl_claim *claim);
+void arl_pause_end_probe(arl_claim *claim);
+
 /* The claim's response has begun. Returns true if that ends the pause. */
 bool arl_pause_on_answer(const arl_claim *claim);
 

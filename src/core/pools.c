@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bounds.h"
+#include "pause.h"
 #include "queue.h"
 #include "window.h"
 
@@ -197,8 +198,7 @@ static void move_routes(arl_limiter *limiter, arl_link *claims)
     ARL_EACH (link, claims) {
         arl_claim *claim = ARL_ITEM(link, arl_claim, in_pool);
         if (claim->route && claim->route->lane != claim->lane) {
-            claim->lane->pause.probes -= claim->is_probe;
-            claim->is_probe = false;
+            arl_pause_end_probe(claim);
             claim->lane = claim->route->lane;
         }
     }

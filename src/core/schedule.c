@@ -255,13 +255,10 @@ static bool goes_unopposed(arl_limiter *limiter, arl_lane *lane, const arl_waite
     if (!arl_list_is_empty(&lane->pool->busy_lanes)) {
         return false;
     }
-    arl_window_expire(limiter, lane->pool);
     arl_lessons_lapse(limiter, lane);
     arl_pause_wants_probe(lane, limiter->now_ms);
-    arl_gate gate;
-    arl_gate_survey(limiter, lane, limiter->now_ms, &gate);
-    const arl_amounts need = arl_queue_need(waiter);
-    return !arl_gate_obstacle(&gate, &need, limiter->now_ms);
+    const arl_size size = arl_queue_size(waiter);
+    return arl_gate_admits(limiter, lane, &size);
 }
 
 void arl_schedule_arrival(arl_limiter *limiter, arl_call *call)

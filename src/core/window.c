@@ -2,6 +2,7 @@
 
 #include "history.h"
 #include "pace.h"
+#include "pause.h"
 #include "stock.h"
 
 arl_amounts arl_window_charge(const arl_limits *limits, const arl_size *size)
@@ -45,7 +46,8 @@ void arl_window_count(const arl_claim *claim, unsigned parts, int64_t sign)
     add_to_load(&claim->lane->load, &change, claim->is_own, finished);
 }
 
-unsigned arl_window_parts(const arl_claim *claim)
+/* The parts of a claim in the window that still count. */
+static unsigned parts_of(const arl_claim *claim)
 {
     const bool has_input = !claim->answered_ms || arl_link_is_listed(&claim->in_inputs);
     return (has_input ? ARL_INPUT_PART : 0U) | ARL_OUTPUT_PART |
@@ -67,8 +69,8 @@ static int64_t date_at(const arl_link *link, const dating *order)
     return *(const int64_t *)(const void *)(claim + order->date_offset);
 }
 
-/* Only facts from other processes come out of order. One that is later than the search reaches
- * stays in the window a little too long, which is safe. */
+/* Other processes' facts and requests that were cut off come out of order. One that belongs further
+ * back than the search reaches stays in the window a little too long, which is safe. */
 static void insert_by_date(arl_link *list, arl_link *link, const dating *order)
 {
     const int64_t date_ms = date_at(link, order);
@@ -92,31 +94,20 @@ static int64_t tokens_of(const arl_claim *claim)
     return arl_window_charge(&claim->lane->pool->limits, &claim->size).of[ARL_TOKENS];
 }
 
-static void end_probe(arl_claim *claim)
-{
-    claim->lane->pause.probes -= claim->is_probe;
-    claim->is_probe = false;
-}
-
 void arl_window_book(arl_limiter *limiter, arl_claim *claim)
 {
     arl_lane *lane = claim->lane;
     arl_window_expire(limiter, lane->pool);
     arl_list_append(&lane->pool->running, &claim->in_pool);
-    arl_window_count(claim, arl_window_parts(claim), 1);
+    arl_window_count(claim, parts_of(claim), 1);
     arl_pace_spend(lane, tokens_of(claim), 1, claim->sent_ms);
     lane->pool->entries++;
-
-    if (lane->pause.needs_probe && claim->sent_ms > lane->pause.event_ms) {
-        claim->is_probe = true;
-        lane->pause.probes++;
-        lane->pause.probe_sent_ms = claim->sent_ms;
-    }
+    arl_pause_begin_probe(claim);
 }
 
 static void take_out(arl_claim *claim)
 {
-    arl_window_count(claim, arl_window_parts(claim), -1);
+    arl_window_count(claim, parts_of(claim), -1);
     arl_link_remove(&claim->in_inputs);
     arl_link_remove(&claim->in_pool);
     claim->lane->pool->entries--;
@@ -127,7 +118,7 @@ void arl_window_unbook(arl_limiter *limiter, arl_claim *claim)
     note_level(claim->lane->pool, limiter->now_ms);
     take_out(claim);
     arl_pace_correct(claim->lane, -tokens_of(claim), -1);
-    end_probe(claim);
+    arl_pause_end_probe(claim);
 }
 
 void arl_window_answer(arl_limiter *limiter, arl_claim *claim, int64_t at_ms)
@@ -151,14 +142,14 @@ void arl_window_settle(arl_limiter *limiter, arl_claim *claim, const arl_size *s
     arl_pool *pool = claim->lane->pool;
     arl_window_expire(limiter, pool);
     arl_window_answer(limiter, claim, at_ms);
-    arl_window_count(claim, arl_window_parts(claim), -1);
+    arl_window_count(claim, parts_of(claim), -1);
     const int64_t claimed = tokens_of(claim);
     claim->size = *size;
     claim->result = result;
     claim->ended_ms = arl_max(at_ms, claim->answered_ms);
-    arl_window_count(claim, arl_window_parts(claim), 1);
+    arl_window_count(claim, parts_of(claim), 1);
     arl_pace_correct(claim->lane, tokens_of(claim) - claimed, result == ARL_REFUSED ? -1 : 0);
-    end_probe(claim);
+    arl_pause_end_probe(claim);
 
     arl_link_remove(&claim->in_pool);
     insert_by_date(&pool->ended, &claim->in_pool, &by_end);
@@ -214,7 +205,7 @@ static void count_all(const arl_pool *pool, int64_t sign)
     for (size_t i = 0; i < 2; i++) {
         ARL_EACH (link, lists[i]) {
             const arl_claim *claim = ARL_ITEM(link, arl_claim, in_pool);
-            arl_window_count(claim, arl_window_parts(claim), sign);
+            arl_window_count(claim, parts_of(claim), sign);
         }
     }
 }
@@ -275,7 +266,7 @@ void arl_window_restore_all(arl_link *claims)
         if (claim->answered_ms) {
             arl_list_append(&answered, &claim->in_inputs);
         }
-        arl_window_count(claim, arl_window_parts(claim), 1);
+        arl_window_count(claim, parts_of(claim), 1);
         pool->entries++;
     }
     sort_by_date(&answered, &by_answer);

@@ -14,9 +14,6 @@ enum { ARL_INPUT_PART = 1, ARL_OUTPUT_PART = 2, ARL_SLOT_PART = 4, ARL_FINISHED_
 /* Adds these parts to the sums of the claim's lane and pool, or with `sign` -1 takes them off. */
 void arl_window_count(const arl_claim *claim, unsigned parts, int64_t sign);
 
-/* The parts of a claim in the window that still count. */
-unsigned arl_window_parts(const arl_claim *claim);
-
 /* Puts a claim with its dates set into the window, and takes it out as if it had never been. */
 void arl_window_book(arl_limiter *limiter, arl_claim *claim);
 void arl_window_unbook(arl_limiter *limiter, arl_claim *claim);

@@ -199,11 +199,6 @@ proxy *proxy_start(struct runtime *host, const proxy_options *options, proxy_err
     return self;
 }
 
-int proxy_port(const proxy *self)
-{
-    return self->listener.address.port;
-}
-
 const char *proxy_origin(const proxy *self)
 {
     return self->origin;

@@ -40,10 +40,7 @@ bool proxy_check_options(const proxy_options *options, proxy_error *error);
  * files, both of which a child process inherits. Returns NULL on failure. */
 proxy *proxy_start(struct runtime *host, const proxy_options *options, proxy_error *error);
 
-/* The port listened on, also where port 0 was asked for. */
-int proxy_port(const proxy *self);
-
-/* As in "http://127.0.0.1:8787". */
+/* As in "http://127.0.0.1:8787", with the real port where 0 was asked for. */
 const char *proxy_origin(const proxy *self);
 
 /* Replaces the upstreams and allowed hosts; requests under way keep theirs. `listen` cannot change,
