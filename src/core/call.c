@@ -6,12 +6,12 @@
 #include "learn/stated.h"
 #include "ledger/peers.h"
 #include "limiter.h"
-#include "overflow.h"
 #include "parking.h"
 #include "quota/bounds.h"
 #include "quota/placement.h"
 #include "quota/usage.h"
 #include "quota/window.h"
+#include "route_choice.h"
 #include "schedule/admit.h"
 #include "schedule/fairness.h"
 #include "schedule/pass.h"
@@ -25,7 +25,7 @@ static void seek_room(arl_limiter *limiter, arl_call *call, const arl_ask *ask)
         arl_admit_regardless(scheduler, call);
         return;
     }
-    arl_overflow_on_arrival(limiter, call);
+    arl_route_choice_on_arrival(limiter, call);
     if (arl_parking_on_arrival(limiter, call)) {
         return;
     }
@@ -330,7 +330,7 @@ void arl_call_end(arl_limiter *limiter, arl_call *call, arl_outcome outcome,
         arl_admit_withdraw(&limiter->scheduler, call);
     }
     if (arl_call_may_overflow(call)) {
-        arl_overflow_on_turned_away(limiter, call);
+        arl_route_choice_on_turned_away(limiter, call);
     }
     arl_retry_note_end(&limiter->scheduler, call, outcome);
     arl_fairness_on_end(&limiter->scheduler, call);

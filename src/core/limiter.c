@@ -3,13 +3,13 @@
 
 #include <stdlib.h>
 
-#include "budget/overflow.h"
+#include "budget/overflow_totals.h"
 #include "budget/spent.h"
 #include "learn/learning.h"
 #include "ledger/exchange.h"
-#include "overflow.h"
 #include "parking.h"
 #include "quota/placement.h"
+#include "route_choice.h"
 #include "schedule/admit.h"
 #include "schedule/pass.h"
 #include "schedule/patience.h"

@@ -11,7 +11,7 @@ struct arl_limiter {
     arl_ledger ledger;
     arl_notices notices;
     int64_t parking_wake_ms; /* parking.c */
-    arl_cache choices;       /* overflow.c */
+    arl_cache choices;       /* route_choice.c */
     arl_text report;
 };
 

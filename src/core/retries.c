@@ -1,13 +1,13 @@
 /* retries.c: the retries' part of arl.h. */
 #include "limiter.h"
-#include "overflow.h"
+#include "route_choice.h"
 
 arl_retry_action arl_retry_decide(arl_limiter *limiter, const arl_retry_question *question,
                                   int64_t *delay_ms, int64_t now_ms)
 {
     arl_quota_advance(&limiter->quota, now_ms);
     const bool has_other_route =
-        question->request_id == 0 && arl_overflow_has_way_out(limiter, question->caller);
+        question->request_id == 0 && arl_route_choice_has_way_out(limiter, question->caller);
     const arl_retry_plan plan = arl_retry_make_plan(&limiter->scheduler, question, has_other_route);
     if (plan.action == ARL_RETRY_AFTER && plan.delay_ms > 0) {
         arl_notice_backoff(&limiter->notices, question->provider, &plan);

@@ -47,3 +47,9 @@ test(`no folder has more than ${MOST_SOURCES} sources`, () => {
   const folders = Object.groupBy(sources, path.dirname)
   assert.deepEqual(Object.keys(folders).filter((name) => folders[name].length > MOST_SOURCES), [])
 })
+
+test('no two sources of the core have one name', () => {
+  const sources = filesUnder('src/core').filter((file) => file.endsWith('.c'))
+  const names = Object.groupBy(sources, (file) => path.basename(file))
+  assert.deepEqual(Object.values(names).filter((files) => files.length > 1), [])
+})

@@ -119,7 +119,7 @@ int arl_config_check_name(arl_config *config, const arl_entry *entry, arl_key_id
 int arl_config_open_list(arl_config *config, const arl_entry *entry, arl_key_id id);
 int arl_config_set_in_open_item(arl_config *config, const arl_entry *entry);
 
-/* ---- budgets.c ---- */
+/* ---- budget_items.c ---- */
 
 int arl_budget_item_set(arl_config *config, const arl_entry *entry, arl_budget_item *item);
 

@@ -1,7 +1,7 @@
 
 #include "budget/spent.h"
 #include "learn/learning.h"
-#include "ledger/consumption.h"
+#include "ledger/budget_facts.h"
 #include "ledger/delegate.h"
 #include "ledger/facts.h"
 #include "ledger/lessons.h"
@@ -121,7 +121,7 @@ static const struct {
     bool is_learning;
 } kinds[] = {
     {"use", on_use, 8, true, false},
-    {"spend", arl_consumption_read_spend, ARL_SPEND_FIELDS, true, false},
+    {"spend", arl_budget_facts_read_spend, ARL_SPEND_FIELDS, true, false},
     {"wait", on_wait, 5 + ARL_MEASURES, true, false},
     {"nowait", on_nowait, 0, true, false},
     {"drop", on_drop, 1, false, false},
@@ -130,9 +130,9 @@ static const struct {
     {"belief", arl_lessons_read_belief, 5, true, true},
     {"pause", on_pause, 3, true, true},
     {"learned", arl_lessons_read_inferences, ARL_INFERENCE_FIELDS, true, true},
-    {"count", arl_consumption_read_count, ARL_COUNT_FIELDS, true, false},
-    {"detail", arl_consumption_read_detail, 3, true, false},
-    {"spent", arl_consumption_read_spent, 3, true, true},
+    {"count", arl_budget_facts_read_count, ARL_COUNT_FIELDS, true, false},
+    {"detail", arl_budget_facts_read_detail, 3, true, false},
+    {"spent", arl_budget_facts_read_spent, 3, true, true},
     {"past", on_past, 2 + ARL_MEASURES, true, false},
     {"reset", on_reset, 1, false, false},
     {"proxy", on_proxy, 1, false, false},

@@ -1,4 +1,4 @@
-#include "ledger/consumption.h"
+#include "ledger/budget_facts.h"
 #include "ledger/delegate.h"
 #include "ledger/facts.h"
 #include "ledger/lessons.h"
@@ -102,7 +102,7 @@ static void add_changes(arl_writer *self, arl_lane *lane, unsigned changed)
                        arl_write_age(self, lane->cooldown.until_ms), lane->cooldown.streak);
     }
     arl_lessons_write(self, lane, changed);
-    arl_consumption_write(self, lane, changed);
+    arl_budget_facts_write(self, lane, changed);
     if (changed & ARL_CHANGED_HISTORY) {
         add_history(self, &lane->pool->history);
     }

@@ -1,6 +1,6 @@
 #include "ledger/restate.h"
 
-#include "ledger/consumption.h"
+#include "ledger/budget_facts.h"
 #include "schedule/queue.h"
 
 /* Bounds what a process with very many pools adds to the ledger. */
@@ -73,5 +73,5 @@ void arl_restate_all(arl_ledger *ledger)
     }
     arl_restate_leases(ledger);
     arl_restate_lessons(ledger, ARL_NEVER);
-    arl_consumption_restate(ledger, ARL_NEVER);
+    arl_budget_facts_restate(ledger, ARL_NEVER);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "ledger/consumption.h"
+#include "ledger/budget_facts.h"
 #include "ledger/peers.h"
 #include "ledger/restate.h"
 
@@ -59,7 +59,7 @@ int64_t arl_retention_take(arl_ledger *ledger)
     ledger->trimmed = ledger->trimmable;
     arl_restate_lessons(ledger, ledger->quota->now_ms - keep_ms_for_all(ledger) / 2);
     arl_restate_charts(ledger, ledger->quota->now_ms - keep_ms_for_all(ledger) / 6);
-    arl_consumption_restate(ledger, ledger->trimmable_ms + ARL_SECOND_MS);
+    arl_budget_facts_restate(ledger, ledger->trimmable_ms + ARL_SECOND_MS);
     return ledger->trimmed;
 }
 

@@ -1,6 +1,6 @@
 #include "report/budgets.h"
 
-#include "budget/overflow.h"
+#include "budget/overflow_totals.h"
 #include "budget/spent.h"
 #include "report/wording.h"
 

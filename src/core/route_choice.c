@@ -1,9 +1,9 @@
-/* overflow.c: chooses between a request's own route and those that it may overflow to. */
-#include "overflow.h"
+/* route_choice.c: chooses between a request's own route and those that it may overflow to. */
+#include "route_choice.h"
 
 #include <string.h>
 
-#include "budget/overflow.h"
+#include "budget/overflow_totals.h"
 #include "budget/spent.h"
 #include "quota/placement.h"
 #include "report/budgets.h"
@@ -234,7 +234,7 @@ arl_route *arl_route_choose(arl_limiter *limiter, arl_route *const *routes, size
     return routes[made.chosen];
 }
 
-void arl_overflow_on_arrival(arl_limiter *limiter, arl_call *call)
+void arl_route_choice_on_arrival(arl_limiter *limiter, arl_call *call)
 {
     choice *made = call->guess.side_call || call->request_id ? NULL : find(limiter, call->caller);
     if (!made) {
@@ -250,7 +250,7 @@ void arl_overflow_on_arrival(arl_limiter *limiter, arl_call *call)
     }
 }
 
-void arl_overflow_on_turned_away(arl_limiter *limiter, const arl_call *call)
+void arl_route_choice_on_turned_away(arl_limiter *limiter, const arl_call *call)
 {
     choice *made = find(limiter, call->caller);
     if (made) {
@@ -258,7 +258,7 @@ void arl_overflow_on_turned_away(arl_limiter *limiter, const arl_call *call)
     }
 }
 
-bool arl_overflow_has_way_out(arl_limiter *limiter, const char *caller)
+bool arl_route_choice_has_way_out(arl_limiter *limiter, const char *caller)
 {
     const choice *made = find(limiter, caller);
     if (!made || !made->led_to_last_call) {

@@ -1,4 +1,4 @@
-#include "ledger/consumption.h"
+#include "ledger/budget_facts.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ static void write_detail(const arl_writer *self, arl_detail detail, int64_t cove
                    arl_write_age(self, covered_ms));
 }
 
-void arl_consumption_write(const arl_writer *self, arl_lane *lane, unsigned changed)
+void arl_budget_facts_write(const arl_writer *self, arl_lane *lane, unsigned changed)
 {
     const arl_ledger *ledger = self->ledger;
     arl_consumption *consumption = lane->consumption;
@@ -51,7 +51,7 @@ void arl_consumption_write(const arl_writer *self, arl_lane *lane, unsigned chan
     }
 }
 
-void arl_consumption_restate(arl_ledger *ledger, int64_t before_ms)
+void arl_budget_facts_restate(arl_ledger *ledger, int64_t before_ms)
 {
     ARL_EACH (link, &ledger->quota->lane_list) {
         arl_lane *lane = ARL_ITEM(link, arl_lane, in_quota);
@@ -75,20 +75,20 @@ static arl_tally_slot read_slot(const arl_reader *self, size_t field)
     return slot;
 }
 
-void arl_consumption_read_spend(arl_reader *self)
+void arl_budget_facts_read_spend(arl_reader *self)
 {
     const arl_tally_slot use = read_slot(self, 0);
     arl_consumption_add(self->ledger->quota, self->lane, &use, self->ledger->synced_ms);
 }
 
-void arl_consumption_read_count(arl_reader *self)
+void arl_budget_facts_read_count(arl_reader *self)
 {
     arl_tally_slot slot = read_slot(self, 1);
     slot.width_ms = arl_clamp(self->numbers[0], 1, ARL_DAY_MS) * ARL_SECOND_MS;
     arl_consumption_merge(self->ledger->quota, self->lane, &slot);
 }
 
-void arl_consumption_read_detail(arl_reader *self)
+void arl_budget_facts_read_detail(arl_reader *self)
 {
     arl_consumption *consumption = arl_consumption_of(self->lane);
     if (consumption) {
@@ -98,7 +98,7 @@ void arl_consumption_read_detail(arl_reader *self)
     }
 }
 
-void arl_consumption_read_spent(arl_reader *self)
+void arl_budget_facts_read_spent(arl_reader *self)
 {
     arl_spent_merge(self->ledger->quota, self->lane, arl_read_date(self, 0, 0),
                     arl_read_date(self, 1, ARL_HOUR_MS), arl_read_date(self, 2, LONGEST_PERIOD_MS));

@@ -1,4 +1,4 @@
-#include "budget/overflow.h"
+#include "budget/overflow_totals.h"
 
 #include <stdlib.h>
 #include <string.h>

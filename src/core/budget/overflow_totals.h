@@ -1,6 +1,6 @@
-/* overflow.h: where a pool's requests have gone instead, as this process saw it. */
-#ifndef ARL_OVERFLOW_H
-#define ARL_OVERFLOW_H
+/* overflow_totals.h: where a pool's requests have gone instead, as this process saw it. */
+#ifndef ARL_OVERFLOW_TOTALS_H
+#define ARL_OVERFLOW_TOTALS_H
 
 #include "quota/quota.h"
 

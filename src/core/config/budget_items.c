@@ -1,4 +1,4 @@
-/* budgets.c: the items of `budgets`. */
+/* budget_items.c: the items of `budgets`. */
 #include "base/glob.h"
 #include "config/data.h"
 
