@@ -309,6 +309,18 @@ enum { ARL_MAX_ROUTES = 16384 };
  * and is 0 for no key. */
 uint64_t arl_key_fingerprint(const char *credential, size_t length);
 
+typedef struct arl_credential {
+    uint64_t fingerprint; /* 0 if the request has no key. */
+    bool is_signed;       /* As for AWS: no header and no byte of the body may change. */
+} arl_credential;
+
+/* Finds an HTTP request's key, wherever its API puts it. `target` is the path with its query, and
+ * `headers` holds one "name: value" a line, in any case. Two different keys count as a third. */
+arl_credential arl_credential_read(const char *target, const char *headers, size_t length);
+
+/* Whether that function looks at this header, in any case. The others may be left out. */
+bool arl_credential_uses_header(const char *name);
+
 /* The five hex digits that stand for the key in reports. */
 enum { ARL_KEY_LABEL_SIZE = 6 };
 void arl_key_label(uint64_t fingerprint, char label[ARL_KEY_LABEL_SIZE]);
@@ -348,6 +360,10 @@ void *arl_call_user(const arl_call *call);
  * and sets the delay to state with it; for any other call it gives NULL. End such a call as
  * ARL_ABORTED. */
 const char *arl_call_refusal(arl_limiter *limiter, const arl_call *call, int64_t *retry_after_ms);
+
+/* The same without "agent-rate-limit did not send this request: ", for a message of your own. */
+const char *arl_call_refusal_reason(arl_limiter *limiter, const arl_call *call,
+                                    int64_t *retry_after_ms);
 
 /* The input tokens that the call is expected to be. */
 int64_t arl_call_estimate(const arl_call *call);

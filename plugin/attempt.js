@@ -1,5 +1,6 @@
 // One model call, as the core hears of it. No method here throws.
 import { numberOf } from './core.js'
+import { keyLines } from './keys.js'
 import { PASS, verdicts } from './retry.js'
 import { TITLE } from './titles.js'
 
@@ -85,13 +86,13 @@ export class Attempt {
   #heedRefusal() {
     const { core, limiter } = this.#driver
     this.#driver.guard(() => {
-      const text = this.isOpen && core.api.arl_call_refusal(limiter, this.#call)
+      const text = this.isOpen && core.api.arl_call_refusal_reason(limiter, this.#call)
       if (!text) return
       // DSH's own retries leave QUOTA alone, and a plugin that falls back to another model sees it.
       const failure = {
         code: 'QUOTA',
         status: 429,
-        message: core.read(text),
+        message: `agent-rate-limit did not send this request: ${core.read(text)}`,
         providerRetryAfterMs: core.api.arl_refusal_retry_after_ms(),
       }
       // With no delay the step starts again at once, and takes another route.
@@ -108,20 +109,21 @@ export class Attempt {
   }
 
   /**
+   * The HTTP request is about to leave.
    * @param {string} origin
-   * @param {string} [tunnel] The origin of the proxy that HTTPS goes through.
+   * @param {string | undefined} tunnel The origin of the proxy that HTTPS goes through.
+   * @param {unknown} path
+   * @param {unknown[]} headers Names and values in turn.
    */
-  onDestination(origin, tunnel) {
+  onSend(origin, tunnel, path, headers) {
     this.#tell((core, limiter, call) => {
+      const now = Date.now()
       const next = tunnel && core.api.arl_provider_has_origin(core.put(0, origin)) ? tunnel : origin
-      core.api.arl_call_on_destination(limiter, call, core.put(0, next), Date.now())
+      core.api.arl_call_on_destination(limiter, call, core.put(0, next), now)
+      const lines = keyLines(core, headers)
+      core.api.arl_call_on_key(
+        limiter, call, core.put(0, path), core.put(1, lines), core.length, now)
     })
-  }
-
-  /** @param {string} credential The core keeps only a one-way fingerprint of it. */
-  onKey(credential) {
-    this.#tell((core, limiter, call) =>
-      core.api.arl_call_on_key(limiter, call, core.put(0, credential), core.length, Date.now()))
   }
 
   /** Whether the adapter may add a cap on output that the provider reserves. */

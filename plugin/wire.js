@@ -4,7 +4,7 @@ import { AsyncLocalStorage } from 'node:async_hooks'
 import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 
 /** @typedef {import('./attempt.js').Attempt} Attempt */
-/** @typedef {{ origin?: unknown, method?: unknown, headers?: unknown[] }} WireRequest */
+/** @typedef {{ origin: unknown, method: unknown, path: unknown, headers: unknown }} WireRequest */
 /** @typedef {{ statusCode: number, headers: unknown[] | Record<string, unknown> }} WireResponse */
 /** @typedef {{ request: WireRequest, response: WireResponse, chunk: Uint8Array }} WireEvent */
 
@@ -23,28 +23,14 @@ const TUNNEL = process.env.NODE_USE_ENV_PROXY === '1'
 /** Only of requests whose cap on output is needed. @type {WeakMap<WireRequest, Uint8Array[]>} */
 const bodies = new WeakMap()
 
-const KEY_HEADERS = ['x-api-key', 'x-goog-api-key', 'api-key', 'authorization']
-
-/**
- * A signature is no key, since it is new with each request.
- * @param {unknown[]} headers Names and values in turn.
- */
-function credentialIn(headers) {
-  const names = headers.map((part, index) => index % 2 === 0 && String(part).toLowerCase())
-  const name = KEY_HEADERS.find((each) => names.includes(each))
-  const value = name && String(headers[names.indexOf(name) + 1])
-  return name !== 'authorization' || /^bearer /i.test(value ?? '') ? value : undefined
-}
-
 /** @param {unknown} message */
 function onCreate(message) {
   const { request } = /** @type {WireEvent} */ (message)
   const attempt = current.getStore()
   if (attempt?.isOpen && !attempt.hasOutput && request.method === 'POST') {
     attempts.set(request, attempt)
-    attempt.onDestination(String(request.origin), TUNNEL)
-    const credential = Array.isArray(request.headers) && credentialIn(request.headers)
-    if (credential) attempt.onKey(credential)
+    const headers = Array.isArray(request.headers) ? request.headers : []
+    attempt.onSend(String(request.origin), TUNNEL, request.path, headers)
     if (attempt.lacksMaxTokens) bodies.set(request, [])
   }
 }

@@ -46,16 +46,30 @@ const char *arl_report_json_up_to(arl_limiter *limiter, size_t max_pools, int64_
     return arl_text_string(&limiter->report);
 }
 
-const char *arl_call_refusal(arl_limiter *limiter, const arl_call *call, int64_t *retry_after_ms)
+static const char *explain_refusal(arl_limiter *limiter, const arl_call *call, const char *prefix,
+                                   int64_t *retry_after_ms)
 {
     if (!call->dismissal.is_set) {
         return NULL;
     }
     *retry_after_ms = call->dismissal.retry_after_ms;
     arl_text_clear(&limiter->report);
+    arl_text_add(&limiter->report, prefix);
     arl_dismissal_write(&limiter->quota, call, &limiter->report);
     const char *message = arl_text_string(&limiter->report);
-    return message ? message : "The request was not sent.";
+    return message ? message : "there is no room for it.";
+}
+
+const char *arl_call_refusal_reason(arl_limiter *limiter, const arl_call *call,
+                                    int64_t *retry_after_ms)
+{
+    return explain_refusal(limiter, call, "", retry_after_ms);
+}
+
+const char *arl_call_refusal(arl_limiter *limiter, const arl_call *call, int64_t *retry_after_ms)
+{
+    return explain_refusal(limiter, call,
+                           "agent-rate-limit did not send this request: ", retry_after_ms);
 }
 
 /* Whether `arguments` is this lower-case word alone, in any case and with any space around it. */

@@ -20,6 +20,6 @@ set(plain_exports
     arl_weigh_text arl_weigh_image arl_weigh_framing arl_limiter_free
     arl_limiter_show_waits arl_log_start arl_next_ready arl_next_log arl_route_get arl_call_may_go
     arl_call_needs_output_weight arl_call_reserves_max_tokens arl_ledger_refresh arl_ledger_leave
-    arl_ledger_name_machine)
+    arl_ledger_name_machine arl_credential_uses_header)
 list(TRANSFORM plain_exports PREPEND "LINKER:--export=")
 target_link_options(arl_wasm PRIVATE ${plain_exports})

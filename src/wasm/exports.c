@@ -52,9 +52,10 @@ arl_call *call_begin(arl_limiter *limiter, arl_route *route, const char *caller,
     return arl_call_begin(limiter, route, &ask, whole(now));
 }
 
-EXPORT(arl_call_refusal) const char *call_refusal(arl_limiter *limiter, const arl_call *call)
+EXPORT(arl_call_refusal_reason)
+const char *refusal_reason(arl_limiter *limiter, const arl_call *call)
 {
-    return arl_call_refusal(limiter, call, &refusal_delay_ms);
+    return arl_call_refusal_reason(limiter, call, &refusal_delay_ms);
 }
 
 /* The delay that goes with the last refusal. */
@@ -80,11 +81,13 @@ void on_max_tokens(arl_limiter *limiter, arl_call *call, double max_tokens, doub
     arl_call_on_max_tokens(limiter, call, whole(max_tokens), whole(now));
 }
 
-/* Takes the key itself, so that JavaScript need not hold a fingerprint. */
+/* Takes the request's head, so that JavaScript need not find the key or hold a fingerprint. */
 EXPORT(arl_call_on_key)
-void on_key(arl_limiter *limiter, arl_call *call, const char *credential, size_t length, double now)
+void on_key(arl_limiter *limiter, arl_call *call, const char *target, const char *headers,
+            size_t length, double now)
 {
-    arl_call_on_key(limiter, call, arl_key_fingerprint(credential, length), whole(now));
+    arl_call_on_key(limiter, call, arl_credential_read(target, headers, length).fingerprint,
+                    whole(now));
 }
 
 EXPORT(arl_call_on_headers)

@@ -258,7 +258,10 @@ static int64_t turned_away(host *self, arl_call *call)
     arl_tick(self->limiter, self->now_ms);
     assert_ptr_equal(arl_next_ready(self->limiter), call);
     assert_false(arl_call_may_go(call));
-    assert_holds(arl_call_refusal(self->limiter, call, &retry_after_ms), "maxWaitMs");
+    assert_holds(
+        arl_call_refusal(self->limiter, call, &retry_after_ms),
+        "agent-rate-limit did not send this request: p has no room for it within maxWaitMs");
+    assert_memory_equal(arl_call_refusal_reason(self->limiter, call, &retry_after_ms), "p has", 5);
     arl_call_end(self->limiter, call, ARL_ABORTED, NULL, 0, self->now_ms);
     return retry_after_ms;
 }

@@ -156,6 +156,36 @@ TEST(a_call_whose_key_shows_only_as_it_leaves_is_counted_under_that_key)
     arl_limiter_free(h.limiter);
 }
 
+static uint64_t key_in(const char *target, const char *headers)
+{
+    return arl_credential_read(target, headers, strlen(headers)).fingerprint;
+}
+
+/* Ledgers hold these numbers. */
+TEST(a_key_has_one_fingerprint_wherever_a_request_has_it)
+{
+    const uint64_t key = UINT64_C(379533439856161);
+    assert_int_equal(arl_key_fingerprint("sk-one", 6), key);
+    assert_int_equal(key_in("/v1", "Accept: */*\r\nAuthorization: Bearer sk-one\r\n"), key);
+    assert_int_equal(key_in("/v1", "\nX-Api-Key:sk-one\nx-api-key: sk-two"), key);
+    assert_int_equal(key_in(NULL, "api-key: sk-one\nauthorization: bearer sk-one\n"), key);
+    assert_int_equal(key_in("/v1", "x-goog-api-key:\tsk-one\napi-key:\n"), key);
+    assert_int_equal(key_in("/v1?monkey=1&key=sk-one&alt=sse", ""), key);
+    assert_int_equal(key_in("/key=a?keys=b", "x-api-key-id: c\nproxy-authorization: d\n"), 0);
+    assert_int_equal(key_in("/v1", "authorization: Bearer sk-two\nx-api-key: sk-one\n"),
+                     UINT64_C(19413381625651));
+}
+
+TEST(a_signed_request_goes_by_its_signer)
+{
+    static const char aws[] = "authorization: AWS4-HMAC-SHA256 Credential=AKID/20300101/region, "
+                              "SignedHeaders=host, Signature=12\n";
+    const arl_credential found = arl_credential_read("/", aws, sizeof aws - 1);
+    assert_true(found.is_signed);
+    assert_int_equal(found.fingerprint, arl_key_fingerprint("Credential=AKID", 15) ^ 1);
+    assert_int_equal(key_in("/", "authorization: Signature keyId=\"a\",signature=\"b\""), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +199,8 @@ int main(void)
         cmocka_unit_test(processes_that_meet_keys_in_another_order_agree_on_each_keys_use),
         cmocka_unit_test(the_first_key_takes_over_what_was_learned_before_any_key_was_known),
         cmocka_unit_test(a_call_whose_key_shows_only_as_it_leaves_is_counted_under_that_key),
+        cmocka_unit_test(a_key_has_one_fingerprint_wherever_a_request_has_it),
+        cmocka_unit_test(a_signed_request_goes_by_its_signer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -43,7 +43,7 @@ for (const [name, request] of Object.entries({ step: {}, compaction: { purpose: 
     const { failure } = await host.finish(ask)
     assert.equal(host.clock.now, host.sent[0].at)
     assert.partialDeepStrictEqual(failure, { status: 429, providerRetryAfterMs: 60_000 })
-    assert.match(failure.message, /did not send.*maxWaitMs/)
+    assert.match(failure.message, /^agent-rate-limit did not send this request: p .*maxWaitMs/)
     assert.deepEqual([host.sent.length, (await host.snapshot()).waits], [1, []])
   })
 }

@@ -44,8 +44,10 @@ test('a key is the same key wherever it is sent, and its cool-down stops no othe
   await untilMetric(proxy, 'refusals_total', 1)
   refused.leave()
   for (const call of withKey('SECRET-1')) {
-    const { status, headers } = await send(proxy, call)
+    const { status, headers, text } = await send(proxy, call)
     assert.deepEqual([status, seen.length], [429, 1], call.path)
+    assert.match(JSON.parse(text).error.message,
+      /^agent-rate-limit: did not send this request: \S+ has no room for it/)
     assert.ok(headers['retry-after'] > 400 && headers['retry-after'] < 600, headers['retry-after'])
   }
   for (const call of [...withKey('SECRET-2'), signed('SECRET-1', 'a')]) {

@@ -29,6 +29,12 @@ bool arl_span_take(arl_span *span, const char *literal);
 /* Reads digits. Returns -1 if there are none. */
 int64_t arl_span_take_count(arl_span *span);
 
+/* Reads up to the next newline or the end, and gives the line without its newline. */
+arl_span arl_span_take_line(arl_span *span);
+
+/* Without spaces, tabs and carriage returns at its ends. */
+arl_span arl_span_trimmed(arl_span value);
+
 static inline bool arl_span_at_digit(const arl_span *span)
 {
     return span->at < span->end && arl_is_digit(*span->at);

@@ -4,7 +4,6 @@
 #include "config/providers.h"
 
 #include <assert.h>
-#include <string.h>
 
 #define LARGEST_COUNT INT64_C(1000000000000)
 
@@ -124,33 +123,15 @@ static arl_span *take_name(arl_span *line, found *all)
     return slot;
 }
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t' || c == '\r';
-}
-
-static arl_span trimmed(arl_span value)
-{
-    while (value.at < value.end && is_blank(*value.at)) {
-        value.at++;
-    }
-    while (value.at < value.end && is_blank(value.end[-1])) {
-        value.end--;
-    }
-    return value;
-}
-
 /* Returns false if no line is of interest. */
 static bool find_values(arl_span rest, found *all)
 {
     bool any = false;
     while (rest.at < rest.end) {
-        const char *newline = memchr(rest.at, '\n', (size_t)(rest.end - rest.at));
-        arl_span line = {rest.at, newline ? newline : rest.end};
-        rest.at = newline ? newline + 1 : rest.end;
+        arl_span line = arl_span_take_line(&rest);
         arl_span *slot = take_name(&line, all);
         if (slot && arl_span_take(&line, ":")) {
-            *slot = trimmed(line);
+            *slot = arl_span_trimmed(line);
             any = any || slot != &all->date;
         }
     }

@@ -6,7 +6,6 @@
 
 void arl_dismissal_write(const arl_quota *quota, const arl_call *call, arl_text *text)
 {
-    arl_text_add(text, "agent-rate-limit did not send this request: ");
     if (call->dismissal.reason == ARL_FOR_BUDGET) {
         arl_budgets_write_closure(quota, call->waiter.lane->pool, &call->closure, text);
         arl_text_add(text, ".");

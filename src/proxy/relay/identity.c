@@ -1,7 +1,6 @@
 #include "identity.h"
 
 #include "answer.h"
-#include "query.h"
 
 #include <string.h>
 
@@ -10,34 +9,22 @@ enum { CLIENT_BYTES = 100 };
 static const problem BAD_PRIORITY = {400, "invalid_priority",
                                      "x-agent-rate-limit-priority must be high, normal or low"};
 
-static const char *const KEY_HEADERS[] = {"x-api-key", "x-goog-api-key", "api-key", "authorization",
-                                          NULL};
-
-/* A signature is new each time, so the id of the key that made it stands for the key. That id is no
- * secret: sent as a bearer token, it must not pass for the key. */
-static uint64_t fingerprint_signer(const char *authorization)
+/* Returns false without memory. */
+static bool read_credential(identity *self, const http_request *request)
 {
-    const char *id = strstr(authorization, "Credential=");
-    return id ? arl_key_fingerprint(id, strcspn(id, "/,")) ^ 1 : 0;
-}
-
-/* A client may send a placeholder in one header and its key in another. Which of them the provider
- * checks is not known, so together they are one key. */
-static uint64_t fingerprint_key(const http_request *request)
-{
-    const json_span in_query = query_value(request->target, "key");
-    uint64_t key = arl_key_fingerprint(in_query.bytes, in_query.length);
-    for (const char *const *name = KEY_HEADERS; *name; name++) {
-        const char *value = http_request_header(request, *name);
-        const uint64_t next = value ? arl_key_fingerprint(value, strlen(value)) : 0;
-        if (key != 0 && next != 0 && next != key) {
-            const uint64_t both[] = {key, next};
-            key = arl_key_fingerprint((const char *)both, sizeof both);
-        } else if (next != 0) {
-            key = next;
+    arl_text lines = {0};
+    for (size_t i = 0; i < request->header_count; i++) {
+        const http_header *header = &request->headers[i];
+        if (arl_credential_uses_header(header->name)) {
+            arl_text_format(&lines, "{s}:{s}\n", header->name, header->value);
         }
     }
-    return key;
+    const arl_credential found = arl_credential_read(request->target, lines.bytes, lines.length);
+    const bool is_whole = !lines.failed;
+    arl_text_free(&lines);
+    self->key = found.fingerprint;
+    self->is_signed = found.is_signed;
+    return is_whole;
 }
 
 static void add_outside_text(arl_text *client, const char *text)
@@ -66,11 +53,10 @@ static void describe_client(identity *self, const http_request *request)
 
 const problem *identity_init(identity *self, const http_request *request, const char *usual_client)
 {
-    const char *authorization = http_request_header(request, "authorization");
-    const bool is_signed = authorization && strstr(authorization, "SignedHeaders=");
-    *self =
-        (identity){.key = is_signed ? fingerprint_signer(authorization) : fingerprint_key(request),
-                   .is_signed = is_signed};
+    *self = (identity){0};
+    if (!read_credential(self, request)) {
+        return &ANSWER_NO_MEMORY;
+    }
 
     const char *named = http_request_header(request, "x-agent-rate-limit-client");
     named = named && *named ? named : usual_client;

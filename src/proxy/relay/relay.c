@@ -146,19 +146,20 @@ void relay_on_ready(void *call_user)
 {
     relay *self = call_user;
     int64_t retry_after_ms = 0;
-    const char *refusal =
-        arl_call_refusal(runtime_limiter(self->all->runtime), self->attempt.call, &retry_after_ms);
+    const char *refusal = arl_call_refusal_reason(runtime_limiter(self->all->runtime),
+                                                  self->attempt.call, &retry_after_ms);
     if (!refusal) {
         send_attempt(self);
     } else if (arl_call_may_overflow(self->attempt.call) && !self->outbound.cannot_overflow) {
         stop_attempt(self);
         ask_for_room(self);
     } else {
-        char *message = strdup(refusal);
+        arl_text message = {0};
+        arl_text_format(&message, "did not send this request: {s}", refusal);
         http_request *request = self->request;
         relay_destroy(self);
-        answer_turned_away(request, message ? message : "no room", retry_after_ms);
-        free(message);
+        answer_turned_away(request, message.failed ? "no room" : message.bytes, retry_after_ms);
+        arl_text_free(&message);
     }
 }
 

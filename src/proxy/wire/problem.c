@@ -1,7 +1,5 @@
 #include "problem.h"
 
-#include <string.h>
-
 typedef struct kind {
     int status;
     const char *openai;
@@ -56,10 +54,7 @@ static void add_error(arl_text *body, const problem *what, naming shape, const c
 void problem_write(const problem *what, dialect api, arl_text *body)
 {
     arl_text message = {0};
-    /* The core's own messages begin with the name already. */
-    static const char name[] = "agent-rate-limit ";
-    const size_t named = strncmp(what->message, name, sizeof name - 1) == 0 ? sizeof name - 1 : 0;
-    arl_text_format(&message, "agent-rate-limit: {s}", what->message + named);
+    arl_text_format(&message, "agent-rate-limit: {s}", what->message);
     arl_text_add(body, "{");
     add_error(body, what, dialect_traits_of(api)->errors, arl_text_string(&message));
     arl_text_add(body, "}\n");
