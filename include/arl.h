@@ -385,6 +385,12 @@ void arl_call_on_max_tokens(arl_limiter *limiter, arl_call *call, int64_t max_to
  * route, count under that key. */
 void arl_call_on_key(arl_limiter *limiter, arl_call *call, uint64_t fingerprint, int64_t now_ms);
 
+/* For such a host, when it learns of the key beforehand: the route's next requests, and those that
+ * wait, will leave with this one. 0 says that the key may have changed, so that what a provider has
+ * said of a spent quota turns none of them away until one has been sent. */
+void arl_route_expect_key(arl_limiter *limiter, arl_route *route, uint64_t fingerprint,
+                          int64_t now_ms);
+
 /* The response's head has come. `headers` holds one "name: value" a line, in any case. */
 void arl_call_on_headers(arl_limiter *limiter, arl_call *call, int status, const char *headers,
                          size_t length, int64_t now_ms);

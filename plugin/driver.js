@@ -22,12 +22,12 @@ export class Driver {
   waiters = new Map()
   /** What ends each back-off early. @type {Set<() => void>} */
   sleepers = new Set()
+  /** By provider and model. @type {Map<unknown, Map<unknown, number>>} */
+  routes = new Map()
   titles = new WaitingTitles()
   ledger
   /** The arl_config in force, which the limiter owns. */
   #config
-  /** @type {Map<unknown, Map<unknown, number>>} */
-  #routes = new Map()
   #isPumping = false
   /** @type {NodeJS.Timeout | undefined} */
   #timer
@@ -66,11 +66,11 @@ export class Driver {
    * @param {unknown} model
    */
   route(provider, model) {
-    let route = this.#routes.get(provider)?.get(model)
+    let route = this.routes.get(provider)?.get(model)
     if (!route) {
       const { core } = this
       route = core.api.arl_route_get(this.limiter, core.put(0, provider), core.put(1, model))
-      this.#routes.set(provider, (this.#routes.get(provider) ?? new Map()).set(model, route))
+      this.routes.set(provider, (this.routes.get(provider) ?? new Map()).set(model, route))
     }
     return route
   }

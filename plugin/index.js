@@ -2,6 +2,7 @@
 import { runCommand } from './command.js'
 import { retryDirect } from './direct.js'
 import { Engine } from './engine.js'
+import { KeyWatch } from './keys.js'
 import { chooseRoute } from './overflow.js'
 import { servePanel } from './panel.js'
 import { retryRateLimit } from './retry.js'
@@ -39,13 +40,16 @@ export function apply(ctx, settings) {
   })
   ctx.effect(listenToWire)
   engine.settings.attach(ctx)
+  const keys = new KeyWatch(ctx, engine)
 
   // In front, so that it sees the model that the session's picker has put in.
   ctx.on('agent/request', async (notice, next) => {
     engine.loop.announce(notice)
     const proposed = await next()
     const { driver } = engine
-    return driver ? chooseRoute(driver, ctx.get('llm'), notice.agent, proposed) : proposed
+    if (!driver) return proposed
+    await keys.settled(driver, proposed)
+    return chooseRoute(driver, ctx.get('llm'), notice.agent, proposed)
   }, { prepend: true })
   // One listener does both jobs, since each costs the host a tenth of a request's time. `global`
   // spares it a third of that.

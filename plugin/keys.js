@@ -1,5 +1,15 @@
 // Tells the core which API key a request goes under. The core keeps only a one-way fingerprint.
 
+/** @typedef {import('./driver.js').Driver} Driver */
+/** @typedef {import('./types.js').Context} Context */
+
+// DSH 0.1 has the first name of each line, and later releases the others.
+const CHANGES = [
+  'credentials/updated', 'credentials/reference-updated', 'credentials/record-updated',
+  'settings/updated', 'settings/document-updated',
+  'llm/adapters-updated',
+]
+
 const MOST_NAMES = 256
 
 /** Whether the core has use for a header of each name. @type {Map<unknown, boolean>} */
@@ -22,4 +32,82 @@ export function keyLines(core, headers) {
     if (used) lines += `${name}:${headers[at + 1]}\n`
   }
   return lines
+}
+
+/**
+ * The key that the host would give an adapter now, found as its Models page finds it. A route that
+ * signs in some other way has none.
+ * @param {Context} ctx
+ * @param {unknown} provider
+ */
+async function keyOf(ctx, provider) {
+  const entries = ctx.get('llm')?.listConfigurableProviders()
+  const entry = entries?.find((each) => each.provider === provider)
+  if (!entry) return undefined
+  const section = ctx.get('settings')?.describe().find(({ ns }) => ns === entry.settingsNs)
+  const name = entry.settingsPath.reduce((value, step) => value?.[step], section?.value)?.apiKeyEnv
+  return name ? (await ctx.get('credentials')?.resolve(name))?.value : undefined
+}
+
+/** Without this, a new key would be held back by what the provider has said about the old one. */
+export class KeyWatch {
+  #ctx
+  #engine
+  /** The last look-up of each provider's key. @type {Map<unknown, Promise<void>>} */
+  #lookUps = new Map()
+  /** The routes of agents' steps that have had one. @type {Set<number>} */
+  #routes = new Set()
+
+  /**
+   * @param {Context} ctx
+   * @param {import('./engine.js').Engine} engine
+   */
+  constructor(ctx, engine) {
+    this.#ctx = ctx
+    this.#engine = engine
+    const lookUpAll = () => {
+      for (const provider of engine.driver?.routes.keys() ?? []) this.#lookUp(provider)
+    }
+    for (const event of CHANGES) ctx.on(event, lookUpAll)
+    lookUpAll()
+  }
+
+  /** @param {unknown} provider */
+  #lookUp(provider) {
+    const done = Promise.resolve(this.#lookUps.get(provider))
+      .then(() => keyOf(this.#ctx, provider))
+      .catch(() => undefined)
+      .then((key) => this.#tell(provider, key))
+    this.#lookUps.set(provider, done)
+  }
+
+  /**
+   * @param {unknown} provider
+   * @param {string | undefined} key
+   */
+  #tell(provider, key) {
+    const { driver } = this.#engine
+    driver?.guard(() => {
+      const { core, limiter } = driver
+      for (const route of driver.routes.get(provider)?.values() ?? []) {
+        core.api.arl_route_expect_key(limiter, route, core.put(0, key), core.length, Date.now())
+      }
+    })
+    driver?.pump()
+  }
+
+  /**
+   * Settles once the core knows what there is to know of a step's key.
+   * @param {Driver} driver
+   * @param {import('./types.js').CallConfig | undefined} step
+   */
+  settled(driver, step) {
+    if (!step?.provider || !step.model) return undefined
+    const route = driver.guard(() => driver.route(step.provider, step.model))
+    if (route && !this.#routes.has(route)) {
+      this.#routes.add(route)
+      this.#lookUp(step.provider)
+    }
+    return this.#lookUps.get(step.provider)
+  }
 }

@@ -98,6 +98,7 @@ export interface Agent { id?: string, session?: { id?: string } }
 
 export interface Llm {
   resolveCallConfig(config: CallConfig): Promise<unknown>
+  listConfigurableProviders(): { provider: string, settingsNs: string, settingsPath: string[] }[]
   stream(request: Request): AsyncIterable<Chunk>
   providerRetryPolicy?(provider: string | undefined): RequestError['retryPolicy']
 }
@@ -137,6 +138,8 @@ export interface ListenerOptions {
 export interface Context {
   fiber: Fiber
   get(service: 'llm'): Llm | undefined
+  get(service: 'settings'): { describe(): { ns: string, value: any }[] } | undefined
+  get(service: 'credentials'): { resolve(name: string): Promise<{ value?: string } | undefined> } | undefined
   on(event: string, listener: (...args: any[]) => unknown, options?: ListenerOptions): unknown
   effect(start: () => () => unknown, label?: string): unknown
   inject(services: string[], start: (ctx: any) => void): PromiseLike<unknown>

@@ -107,13 +107,18 @@ void arl_call_on_max_tokens(arl_limiter *limiter, arl_call *call, int64_t max_to
 void arl_call_on_key(arl_limiter *limiter, arl_call *call, uint64_t fingerprint, int64_t now_ms)
 {
     arl_quota_advance(&limiter->quota, now_ms);
-    if (!fingerprint || !is_counted(call) || call->has_answer ||
-        call->waiter.lane->key_id == fingerprint) {
+    if (!fingerprint || !is_counted(call) || call->has_answer) {
         return;
     }
-    arl_placement_note_key(&limiter->quota, call->route, fingerprint);
-    if (call->route->lane != call->waiter.lane) {
-        arl_admit_move(&limiter->scheduler, call, call->route->lane);
+    arl_route *route = call->route;
+    /* A key that has changed unannounced may do so again, as when several take turns. */
+    route->is_key_unsure = route->key_id != 0 && route->key_id != fingerprint;
+    if (route->key_id == fingerprint && call->waiter.lane->key_id == fingerprint) {
+        return;
+    }
+    arl_placement_note_key(&limiter->quota, route, fingerprint);
+    if (route->lane != call->waiter.lane) {
+        arl_admit_move(&limiter->scheduler, call, route->lane);
     }
 }
 
@@ -246,7 +251,7 @@ static void settle_budget(arl_quota *quota, arl_call *call, int status, const ar
     } else {
         arl_consumption_settle(quota, &call->charge, &call->claim->size);
     }
-    arl_spent_on_refusal(quota, call->claim->lane, verdict);
+    arl_spent_on_refusal(quota, call->route, call->claim->lane, verdict);
     /* Some paths that are no model's answer to any key. */
     const bool knows_key = call->has_output || verdict->cause == ARL_CAUSE_LONG_QUOTA;
     if (!call->guess.tokenless && (knows_key || status == 401)) {

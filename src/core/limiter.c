@@ -40,6 +40,7 @@ void arl_limiter_free(arl_limiter *limiter)
     }
     arl_scheduler_free(&limiter->scheduler);
     arl_cache_free(&limiter->choices);
+    arl_parking_free_all(limiter);
     arl_consumption_free_all(&limiter->quota);
     arl_overflow_free_all(&limiter->quota);
     arl_learning_free_all(&limiter->quota);
@@ -63,6 +64,7 @@ void arl_limiter_configure(arl_limiter *limiter, arl_config *config, int64_t now
     arl_admit_reconfigure(&limiter->scheduler, config);
     arl_config_free(old);
     arl_budget_reconfigure(quota);
+    arl_parking_reconfigure(limiter);
     if (stops_learning) {
         arl_learning_forget(quota, quota->now_ms);
     }
@@ -102,6 +104,21 @@ arl_route *arl_route_for_key(arl_limiter *limiter, arl_route *route, uint64_t fi
                                 : route;
 }
 
+void arl_route_expect_key(arl_limiter *limiter, arl_route *route, uint64_t fingerprint,
+                          int64_t now_ms)
+{
+    arl_quota_advance(&limiter->quota, now_ms);
+    const arl_lane *before = route->lane;
+    route->is_key_unsure = fingerprint == 0;
+    arl_consumption_note_news(&limiter->quota, before->pool);
+    if (fingerprint) {
+        arl_placement_note_key(&limiter->quota, route, fingerprint);
+    }
+    if (route->lane != before) {
+        arl_parking_follow_route(limiter, route);
+    }
+}
+
 int64_t arl_tick(arl_limiter *limiter, int64_t now_ms)
 {
     arl_quota_advance(&limiter->quota, now_ms);
@@ -111,11 +128,12 @@ int64_t arl_tick(arl_limiter *limiter, int64_t now_ms)
     do {
         parked_ms = arl_parking_run_due(limiter);
         arl_pass_run_due(&limiter->scheduler);
-    } while (limiter->quota.has_budget_news);
+    } while (arl_consumption_has_news(&limiter->quota));
     /* A call that is turned away frees the room that was held for it. */
     int64_t wake_ms = arl_patience_run_due(&limiter->scheduler);
     wake_ms = arl_min(wake_ms, arl_pass_run_due(&limiter->scheduler));
-    wake_ms = arl_min(wake_ms, limiter->quota.has_budget_news ? limiter->quota.now_ms : parked_ms);
+    wake_ms = arl_min(wake_ms, arl_consumption_has_news(&limiter->quota) ? limiter->quota.now_ms
+                                                                         : parked_ms);
     arl_notice_delays(&limiter->notices, &limiter->scheduler);
     wake_ms = arl_min(wake_ms, arl_notice_long_waits(&limiter->notices));
     wake_ms = arl_min(wake_ms, arl_exchange_wake_ms(&limiter->ledger));

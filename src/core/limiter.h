@@ -10,7 +10,7 @@ struct arl_limiter {
     arl_scheduler scheduler;
     arl_ledger ledger;
     arl_notices notices;
-    int64_t parking_wake_ms; /* parking.c */
+    arl_sorted parking_lots; /* parking.c: by when each needs another look. */
     arl_cache choices;       /* route_choice.c */
     arl_text report;
 };

@@ -76,7 +76,7 @@ size_t arl_route_overflows(arl_limiter *limiter, arl_route *wanted, arl_route **
 /* What a call that began on this route now would meet. */
 static arl_closure closure_on(const arl_quota *quota, const arl_route *route, const arl_size *size)
 {
-    return arl_budget_closure(quota, route->lane, size,
+    return arl_budget_closure(quota, route, route->lane, size,
                               arl_spent_deadline_ms(quota, route, quota->now_ms));
 }
 

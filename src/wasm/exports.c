@@ -90,6 +90,12 @@ void on_key(arl_limiter *limiter, arl_call *call, const char *target, const char
                     whole(now));
 }
 
+EXPORT(arl_route_expect_key)
+void expect_key(arl_limiter *limiter, arl_route *route, const char *key, size_t length, double now)
+{
+    arl_route_expect_key(limiter, route, arl_key_fingerprint(key, length), whole(now));
+}
+
 EXPORT(arl_call_on_headers)
 void on_headers(arl_limiter *limiter, arl_call *call, int status, const char *headers,
                 size_t length, double now)

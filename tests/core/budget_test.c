@@ -1,4 +1,6 @@
 #include "budget_fixture.h"
+#include "limiter.h"
+#include "load_fixture.h"
 
 #define DAILY(amount) "per=1d,resetAt=00:00 UTC-8," amount
 #define PLAN_SPENT "5-hour usage limit reached"
@@ -217,6 +219,98 @@ TEST(a_pool_that_a_new_config_leaves_without_models_keeps_nothing_of_the_old_con
     arl_limiter_free(h.limiter);
 }
 
+static arl_call *sent_with(host *self, uint64_t key)
+{
+    arl_call *call = ask(self, 1);
+    publish(self, NULL);
+    assert_true(arl_call_may_go(call));
+    arl_call_on_key(self->limiter, call, key, self->now_ms);
+    return call;
+}
+
+TEST(a_spent_quota_stops_only_requests_that_are_known_to_have_its_key)
+{
+    host first = host_at(config_of("store=/ledger"), 1, NOON);
+    host next = host_at(config_of("store=/ledger"), 2, NOON);
+    arl_call *call = ask(&first, 1);
+    publish(&first, &next);
+    arl_call_on_key(first.limiter, call, 11, NOON);
+    fail_and_decide(&first, call, NULL, 429, PLAN_SPENT);
+    publish(&first, &next);
+    turned_away(&first, ask(&first, 1), "is spent");
+
+    complete(&next, sent_with(&next, 13), 10, 0);
+    arl_route_expect_key(next.limiter, arl_route_get(next.limiter, "p", "m"), 11, NOON);
+    turned_away(&next, ask(&next, 1), "is spent");
+    arl_limiter_free(first.limiter);
+    arl_limiter_free(next.limiter);
+}
+
+TEST(a_new_key_takes_the_waiters_out_of_the_old_ones_cooldown)
+{
+    host h = host_at(config_of(""), 1, NOON);
+    fail_and_decide(&h, sent_with(&h, 11), NULL, 429, "Rate limit reached. Try again in 8m");
+    const arl_call *waiter = ask(&h, 1);
+    run_until(&h, NOON + MINUTE);
+    assert_false(arl_call_may_go(waiter));
+    arl_route_expect_key(h.limiter, arl_route_get(h.limiter, "p", "m"), 13, h.now_ms);
+    assert_int_equal(goes_at(&h, waiter), NOON + MINUTE);
+    arl_limiter_free(h.limiter);
+}
+
+static arl_call *ask_as(host *self, const char *client, arl_priority priority)
+{
+    return ask_route(self, "p", "m",
+                     (arl_ask){.tokenless = true, .client = client, .priority = priority});
+}
+
+/* Gives how many times a call was parked, which is what the openings cost. */
+static uint64_t parkings_for(int waiters)
+{
+    host h = host_with_budget("", "per=1s,requests=2");
+    for (int i = 0; i < waiters; i++) {
+        ask_as(&h, NULL, ARL_PRIORITY_UNSET);
+    }
+    run_until(&h, NOON + (waiters / 2 - 1) * INT64_C(1251));
+    assert_int_equal(number_at(&h, "/pools/0/today/requests"), waiters);
+    const uint64_t count = h.limiter->scheduler.newly_parked.puts;
+    arl_limiter_free(h.limiter);
+    return count;
+}
+
+TEST(an_opening_costs_the_same_however_many_wait_for_it)
+{
+    assert_in_range(parkings_for(800), 800, 5 * parkings_for(200));
+}
+
+TEST(a_long_batch_that_waits_for_a_budget_keeps_no_other_client_from_its_turn)
+{
+    host h = host_with_budget("", "per=10s,requests=1");
+    for (int i = 0; i < 200; i++) {
+        ask_as(&h, "batch", ARL_PRIORITY_UNSET);
+    }
+    const arl_call *other = ask_as(&h, "other", ARL_PRIORITY_UNSET);
+    const arl_call *urgent = ask_as(&h, "batch", ARL_PRIORITY_HIGH);
+    assert_int_equal(goes_at(&h, urgent), NOON + 10251);
+    assert_int_equal(goes_at(&h, other), NOON + 2 * 10251);
+    assert_int_equal(number_at(&h, "/waits/0/etaMs"), 10251);
+    arl_limiter_free(h.limiter);
+}
+
+TEST(each_of_many_that_wait_for_a_budget_is_told_once_it_cannot_go_in_time)
+{
+    host h = host_with_budget("maxWaitMs=25s", "per=10s,requests=1");
+    for (int i = 0; i < 200; i++) {
+        ask_as(&h, NULL, ARL_PRIORITY_UNSET);
+    }
+    run_until(&h, NOON + 2 * 10251 - 1);
+    assert_int_equal(number_at(&h, "/pools/0/waiting"), 198);
+    run_until(&h, NOON + 2 * 10251);
+    assert_int_equal(number_at(&h, "/pools/0/waiting"), 0);
+    assert_int_equal(number_at(&h, "/pools/0/today/requests"), 3);
+    arl_limiter_free(h.limiter);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +332,11 @@ int main(void)
             a_long_time_in_the_queue_does_not_turn_a_short_wait_for_a_budget_into_a_refusal),
         cmocka_unit_test(
             a_pool_that_a_new_config_leaves_without_models_keeps_nothing_of_the_old_config),
+        cmocka_unit_test(a_spent_quota_stops_only_requests_that_are_known_to_have_its_key),
+        cmocka_unit_test(a_new_key_takes_the_waiters_out_of_the_old_ones_cooldown),
+        cmocka_unit_test(an_opening_costs_the_same_however_many_wait_for_it),
+        cmocka_unit_test(a_long_batch_that_waits_for_a_budget_keeps_no_other_client_from_its_turn),
+        cmocka_unit_test(each_of_many_that_wait_for_a_budget_is_told_once_it_cannot_go_in_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

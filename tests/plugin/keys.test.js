@@ -7,7 +7,7 @@ import { startProvider } from '../support/provider.js'
 const SPENT = { status: 429, code: 'rate_limit_exceeded', message: '5-hour usage limit reached' }
 
 /** The adapter sends what `sending()` gives. The provider has no quota left for the key `old`. */
-async function setup(t, sending, config) {
+async function setup(t, sending) {
   const provider = await startProvider({
     script: ({ headers }) => headers.authorization === 'Bearer old' && { fail: SPENT },
   })
@@ -20,7 +20,7 @@ async function setup(t, sending, config) {
     const failure = { code: 'RATE_LIMIT', status: reply.status, message: await reply.text() }
     yield* reply.ok ? [usage(10, 1), STOP] : [failed(failure)]
   }
-  const host = await createHost({ config: { quiet: true, ...config }, adapter })
+  const host = await createHost({ config: { quiet: true }, adapter })
   t.after(host.close)
   return { host, provider }
 }
@@ -36,4 +36,24 @@ test('a key is found wherever it is sent, and two together are a third', async (
   while (ways.length > 0) await host.call()
   const { keys } = (await host.snapshot()).pools[0]
   assert.deepEqual(keys.map(({ name, requests }) => [name, requests]), [['ac978', 3], ['08d40', 1]])
+})
+
+test('a key that the host cannot name is tried again when its credentials change', async (t) => {
+  let key = 'old'
+  const { host, provider } = await setup(t, () => ({ headers: { authorization: `Bearer ${key}` } }))
+  assert.match((await host.step()).failure.message, /5-hour/)
+  assert.match((await host.step()).failure.message, /did not send/)
+  key = 'new'
+  host.ctx.emit('credentials/record-updated', 'login')
+  await new Promise(setImmediate)
+  assert.equal((await host.step()).kind, 'stop')
+  assert.deepEqual(provider.requests.map(({ status }) => status), [429, 200])
+})
+
+test('where keys take turns, one that is spent stops none of the others', async (t) => {
+  const keys = ['new', 'old', 'new', 'old', 'old']
+  const { host } = await setup(t, () => ({ headers: { authorization: `Bearer ${keys.shift()}` } }))
+  const ends = []
+  while (ends.length < 6) ends.push((await host.step()).failure?.code)
+  assert.deepEqual(ends, [undefined, 'RATE_LIMIT', undefined, 'RATE_LIMIT', 'RATE_LIMIT', 'QUOTA'])
 })

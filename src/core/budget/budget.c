@@ -99,8 +99,8 @@ static arl_closure closure_by_budgets(const arl_quota *quota, arl_pool *pool, co
     return latest;
 }
 
-arl_closure arl_budget_closure(const arl_quota *quota, const arl_lane *lane, const arl_size *size,
-                               int64_t patient_until_ms)
+arl_closure arl_budget_closure(const arl_quota *quota, const arl_route *route, const arl_lane *lane,
+                               const arl_size *size, int64_t patient_until_ms)
 {
     const arl_closure closure =
         lane->pool->limits.budgets ? closure_by_budgets(quota, lane->pool, size) : (arl_closure){0};
@@ -108,18 +108,27 @@ arl_closure arl_budget_closure(const arl_quota *quota, const arl_lane *lane, con
     const bool is_closed =
         arl_spent_closes(quota, lane) ||
         (arl_spent_is_known(quota, lane) && consumption->resets_ms <= patient_until_ms);
-    if (!is_closed || (closure.opens_ms > 0 && !closure.awaits_refund)) {
+    if (!is_closed || !arl_spent_concerns(route, lane) ||
+        (closure.opens_ms > 0 && !closure.awaits_refund)) {
         return closure;
     }
     return (arl_closure){.opens_ms = arl_max(consumption->resets_ms, consumption->closed_until_ms),
                          .is_guess = consumption->resets_ms == 0};
 }
 
-bool arl_budget_holds(const arl_quota *quota, const arl_charge *charge)
+int64_t arl_budget_room_for(const arl_pool *pool, const arl_size *size)
+{
+    const int64_t *room = pool->budget_room.of;
+    const int64_t tokens = arl_max(1, arl_window_charge(pool, size).of[ARL_TOKENS]);
+    return pool->limits.budgets ? arl_min(room[ARL_REQUESTS], room[ARL_TOKENS] / tokens)
+                                : ARL_UNLIMITED;
+}
+
+bool arl_budget_holds(const arl_quota *quota, const arl_route *route, const arl_charge *charge)
 {
     const arl_pool *pool = charge->lane->pool;
     const int64_t *room = pool->budget_room.of;
-    if (arl_spent_closes(quota, charge->lane)) {
+    if (arl_spent_closes(quota, charge->lane) && arl_spent_concerns(route, charge->lane)) {
         return false;
     }
     if (!pool->limits.budgets || (room[ARL_REQUESTS] > 0 && room[ARL_TOKENS] > 0)) {
@@ -138,7 +147,8 @@ bool arl_budget_holds(const arl_quota *quota, const arl_charge *charge)
 void arl_budget_reconfigure(arl_quota *quota)
 {
     ARL_EACH (link, &quota->pool_list) {
-        ARL_ITEM(link, arl_pool, in_quota)->budget_room = (arl_amounts){{0}};
+        arl_pool *pool = ARL_ITEM(link, arl_pool, in_quota);
+        pool->budget_room = (arl_amounts){{0}};
+        arl_consumption_note_news(quota, pool);
     }
-    quota->has_budget_news = true;
 }

@@ -29,8 +29,11 @@ static inline int64_t arl_closure_ends_ms(const arl_closure *closure)
 
 /* A request that can wait until `patient_until_ms` waits for a reset that the provider has named.
  * Others go and ask it again now and then. */
-arl_closure arl_budget_closure(const arl_quota *quota, const arl_lane *lane, const arl_size *size,
-                               int64_t patient_until_ms);
+arl_closure arl_budget_closure(const arl_quota *quota, const arl_route *route, const arl_lane *lane,
+                               const arl_size *size, int64_t patient_until_ms);
+
+/* About how many requests of this size fit, as of the last arl_budget_closure(). */
+int64_t arl_budget_room_for(const arl_pool *pool, const arl_size *size);
 
 /* A quick test: if not, there is no closure. */
 static inline bool arl_budget_may_close(const arl_lane *lane)
@@ -41,7 +44,7 @@ static inline bool arl_budget_may_close(const arl_lane *lane)
 
 /* Whether a request that is charged already leaves every budget within its limit, and the
  * provider has not since said that its quota is spent. */
-bool arl_budget_holds(const arl_quota *quota, const arl_charge *charge);
+bool arl_budget_holds(const arl_quota *quota, const arl_route *route, const arl_charge *charge);
 
 /* Call it when the config has changed. */
 void arl_budget_reconfigure(arl_quota *quota);

@@ -80,7 +80,9 @@ static void take_from_room(arl_quota *quota, arl_pool *pool, const arl_tally_slo
     const bool had_room = room[ARL_REQUESTS] > 0 && room[ARL_TOKENS] > 0;
     room[ARL_REQUESTS] = arl_max(0, room[ARL_REQUESTS] - use->of[ARL_CHARGED_REQUESTS]);
     room[ARL_TOKENS] = arl_max(0, room[ARL_TOKENS] - use->of[ARL_CHARGED_TOKENS]);
-    quota->has_budget_news |= had_room && (room[ARL_REQUESTS] == 0 || room[ARL_TOKENS] == 0);
+    if (had_room && (room[ARL_REQUESTS] == 0 || room[ARL_TOKENS] == 0)) {
+        arl_consumption_note_news(quota, pool);
+    }
 }
 
 static void add_own(arl_quota *quota, arl_lane *lane, const arl_tally_slot *use)

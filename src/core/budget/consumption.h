@@ -32,6 +32,17 @@ typedef struct arl_charge {
     int64_t tokens;
 } arl_charge;
 
+/* What the pool's waiting calls may use has changed. */
+static inline void arl_consumption_note_news(arl_quota *quota, arl_pool *pool)
+{
+    arl_list_append(&quota->budget_news, &pool->in_budget_news);
+}
+
+static inline bool arl_consumption_has_news(const arl_quota *quota)
+{
+    return !arl_list_is_empty(&quota->budget_news);
+}
+
 /* Makes it if the lane has none yet. Returns NULL without memory. */
 arl_consumption *arl_consumption_of(arl_lane *lane);
 void arl_consumption_free_all(arl_quota *quota);

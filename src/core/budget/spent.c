@@ -13,7 +13,8 @@ int64_t arl_spent_reset_in_ms(const arl_quota *quota, const arl_verdict *verdict
     return reset_in_ms > 0 && reset_in_ms <= 366 * (int64_t)ARL_DAY_MS ? reset_in_ms : 0;
 }
 
-void arl_spent_on_refusal(arl_quota *quota, arl_lane *lane, const arl_verdict *verdict)
+void arl_spent_on_refusal(arl_quota *quota, arl_route *route, arl_lane *lane,
+                          const arl_verdict *verdict)
 {
     const bool is_spent = verdict->reaction == ARL_WILL_NOT_CLEAR && !verdict->too_large;
     arl_consumption *consumption = is_spent ? arl_consumption_of(lane) : NULL;
@@ -24,6 +25,8 @@ void arl_spent_on_refusal(arl_quota *quota, arl_lane *lane, const arl_verdict *v
     const int64_t until_ms =
         quota->now_ms +
         (reset_in_ms > 0 ? arl_min(reset_in_ms, ASK_AGAIN_BEFORE_RESET_MS) : ASK_AGAIN_MS);
+    /* Where no key is ever seen, only the provider's answer shows that it is still the same. */
+    route->is_key_unsure = route->is_key_unsure && route->key_id != 0;
     consumption->spent_event_ms = quota->now_ms;
     consumption->avoided_until_ms = until_ms;
     /* A top-up cures an empty account at once, and a bare long delay may be about one request. */
@@ -45,7 +48,7 @@ void arl_spent_merge(arl_quota *quota, arl_lane *lane, int64_t event_ms, int64_t
             arl_min(closed_until_ms, event_ms + ASK_AGAIN_BEFORE_RESET_MS);
         consumption->avoided_until_ms = consumption->closed_until_ms;
         consumption->resets_ms = resets_ms;
-        quota->has_budget_news = true;
+        arl_consumption_note_news(quota, lane->pool);
     }
 }
 

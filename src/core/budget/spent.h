@@ -3,13 +3,15 @@
 #define ARL_SPENT_H
 
 #include "budget/consumption.h"
+#include "quota/placement.h"
 #include "reply/classify.h"
 
 /* How long until the error says that the quota is back, or 0 if it does not credibly say. */
 int64_t arl_spent_reset_in_ms(const arl_quota *quota, const arl_verdict *verdict);
 
 /* Does nothing unless the verdict is of that kind. */
-void arl_spent_on_refusal(arl_quota *quota, arl_lane *lane, const arl_verdict *verdict);
+void arl_spent_on_refusal(arl_quota *quota, arl_route *route, arl_lane *lane,
+                          const arl_verdict *verdict);
 
 /* Takes in what another process has been told. */
 void arl_spent_merge(arl_quota *quota, arl_lane *lane, int64_t event_ms, int64_t closed_until_ms,
@@ -34,6 +36,13 @@ static inline int64_t arl_spent_deadline_ms(const arl_quota *quota, const arl_ro
 static inline bool arl_spent_closes(const arl_quota *quota, const arl_lane *lane)
 {
     return lane->consumption && lane->consumption->closed_until_ms > quota->now_ms;
+}
+
+/* What was said is about one key. It stops no request that may leave with another. */
+static inline bool arl_spent_concerns(const arl_route *route, const arl_lane *lane)
+{
+    return route->key_id == lane->key_id && route->key_id != ARL_ANY_FURTHER_KEY &&
+           !route->is_key_unsure;
 }
 
 /* For the reports: this outlasts the closure if the provider named its reset. */

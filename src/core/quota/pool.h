@@ -69,7 +69,9 @@ typedef struct arl_pool {
     arl_history history;
     arl_totals totals;
 
-    arl_amounts budget_room;               /* The budget's: at least this much is left, */
+    arl_link in_budget_news;         /* While its waiting calls need another look at the budgets. */
+    struct arl_parking_lot *parking; /* parking.c's, and NULL until a call has waited there. */
+    arl_amounts budget_room;         /* The budget's: at least this much is left, */
     struct arl_overflow_totals *overflows; /* and where requests went instead, or NULL. */
     int64_t closure_notice_due_ms;         /* The report's: rations the lines about a spent one. */
     struct arl_pool_queue *queue;          /* The schedule's, and NULL until it has use for one. */
@@ -116,6 +118,7 @@ struct arl_route {
     const arl_overflow *overflow;
     int64_t overflow_after_ms;
     uint64_t key_id;
+    bool is_key_unsure; /* Its next request may leave with another key than `key_id`. */
     const char *provider;
     const char *model;
 };

@@ -9,6 +9,7 @@
 #include "report/gauges.h"
 #include "report/limit_rows.h"
 #include "report/wording.h"
+#include "schedule/admit.h"
 #include "schedule/queue.h"
 #include "schedule/retry.h"
 
@@ -120,12 +121,13 @@ static void add_parked(snapshot *self)
 {
     ARL_EACH (link, &self->ledger->scheduler->calls[ARL_WAITING]) {
         const arl_call *call = ARL_ITEM(link, arl_call, in_stage);
-        if (arl_call_is_parked(call)) {
+        if (arl_call_is_parked(call) && is_listed(self, call->caller)) {
+            const arl_closure closure = arl_admit_closure(self->ledger->quota, call);
             add_wait(self, &(listed_wait){.caller = call->caller,
                                           .lane = call->waiter.lane,
                                           .obstacle.reason = ARL_FOR_BUDGET,
                                           .since_ms = call->asked_ms,
-                                          .goes_ms = arl_closure_ends_ms(&call->closure),
+                                          .goes_ms = arl_closure_ends_ms(&closure),
                                           .side_call = call->guess.side_call});
         }
     }

@@ -1,5 +1,6 @@
 #include "schedule/admit.h"
 
+#include "budget/spent.h"
 #include "learn/caution.h"
 #include "quota/window.h"
 #include "schedule/fairness.h"
@@ -44,8 +45,7 @@ static void make_ready(arl_scheduler *scheduler, arl_call *call)
     const bool is_new_wait = call->has_waited && call->retries == 0;
     call->waited_ms = call->has_waited ? scheduler->quota->now_ms - call->asked_ms : 0;
     arl_totals_count_request(&call->waiter.lane->pool->totals, is_new_wait, call->waited_ms);
-    arl_sorted_remove(&call->in_deadlines);
-    arl_link_remove(&call->in_delayed);
+    arl_call_end_wait(call);
     arl_scheduler_set_stage(scheduler, call, ARL_READY);
 }
 
@@ -82,26 +82,34 @@ void arl_admit_later(arl_scheduler *scheduler, arl_call *call)
 void arl_admit_park(arl_scheduler *scheduler, arl_call *call)
 {
     arl_queue_leave(scheduler, &call->waiter);
-    arl_sorted_remove(&call->in_deadlines);
-    arl_link_remove(&call->in_delayed);
+    arl_call_end_wait(call);
+    arl_sorted_put(&scheduler->newly_parked, &call->in_parking, 0);
     call->has_waited = true;
     arl_scheduler_set_stage(scheduler, call, ARL_WAITING);
 }
 
-static bool is_over_budget(const arl_scheduler *scheduler, const arl_waiter *waiter)
+arl_closure arl_admit_closure(const arl_quota *quota, const arl_call *call)
 {
+    const arl_size size = arl_queue_size(&call->waiter);
+    return arl_budget_closure(quota, call->route, call->waiter.lane, &size,
+                              arl_spent_deadline_ms(quota, call->route, call->asked_ms));
+}
+
+static bool is_over_budget(const arl_scheduler *scheduler, const arl_call *call)
+{
+    const arl_waiter *waiter = &call->waiter;
     if (!arl_budget_may_close(waiter->lane)) {
         return false;
     }
     const arl_size size = arl_queue_size(waiter);
-    return arl_budget_closure(scheduler->quota, waiter->lane, &size, 0).opens_ms > 0;
+    return arl_budget_closure(scheduler->quota, call->route, waiter->lane, &size, 0).opens_ms > 0;
 }
 
 void arl_admit_claim(arl_scheduler *scheduler, arl_call *call)
 {
-    if (is_over_budget(scheduler, &call->waiter)) {
+    if (is_over_budget(scheduler, call)) {
         arl_admit_park(scheduler, call);
-        scheduler->quota->has_budget_news = true;
+        arl_consumption_note_news(scheduler->quota, call->waiter.lane->pool);
         return;
     }
     if (!scheduler->quota->changes.is_shared || scheduler->quota->is_store_down) {
@@ -142,8 +150,7 @@ void arl_admit_turn_away(arl_scheduler *scheduler, arl_call *call, int reason, i
     arl_admit_withdraw(scheduler, call);
     const int64_t wait_ms = until_ms < ARL_NEVER ? until_ms - scheduler->quota->now_ms : 0;
     call->dismissal = (arl_dismissal){true, reason, arl_max(wait_ms, LEAST_RETRY_AFTER_MS)};
-    arl_sorted_remove(&call->in_deadlines);
-    arl_link_remove(&call->in_delayed);
+    arl_call_end_wait(call);
     arl_scheduler_set_stage(scheduler, call, ARL_READY);
 }
 
@@ -166,7 +173,7 @@ static bool may_take_held_room(const arl_scheduler *scheduler, const arl_call *c
 static bool still_fits(arl_scheduler *scheduler, const arl_call *call)
 {
     arl_claim *claim = call->claim;
-    return arl_budget_holds(scheduler->quota, &call->charge) &&
+    return arl_budget_holds(scheduler->quota, call->route, &call->charge) &&
            arl_gate_confirms(scheduler->quota, claim) &&
            arl_persons_allow(scheduler->quota, claim->lane, call->waiter.served_tier, &claim->size,
                              true) &&

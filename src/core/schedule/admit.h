@@ -20,6 +20,9 @@ void arl_admit_confirm(arl_scheduler *scheduler, int64_t record);
 /* Keeps the call waiting, but in no queue, until arl_admit_later(). */
 void arl_admit_park(arl_scheduler *scheduler, arl_call *call);
 
+/* What keeps a waiting call from being sent for the long term, as of now. */
+arl_closure arl_admit_closure(const arl_quota *quota, const arl_call *call);
+
 /* Hands a call that is not yet ready back to the front end, not to be sent. `reason` is as in an
  * arl_obstacle, and `until_ms` is when it could have gone, or ARL_NEVER. */
 void arl_admit_turn_away(arl_scheduler *scheduler, arl_call *call, int reason, int64_t until_ms);

@@ -31,6 +31,8 @@ struct arl_call {
     arl_link in_stage;   /* In the scheduler's list for its stage. */
     arl_link in_delayed; /* In the scheduler's `delayed`, and then in the log's list of waits. */
     arl_entry in_deadlines;
+    arl_entry in_parking;
+    int64_t parking_turn; /* 0 until it has been parked. */
     arl_waiter waiter;
     arl_stage stage;
     arl_route *route;
@@ -59,6 +61,14 @@ struct arl_call {
     void *user;
     char caller[];
 };
+
+/* The call stops waiting, or begins to wait in another way. */
+static inline void arl_call_end_wait(arl_call *call)
+{
+    arl_sorted_remove(&call->in_deadlines);
+    arl_sorted_remove(&call->in_parking);
+    arl_link_remove(&call->in_delayed);
+}
 
 /* It waits for a budget, and so in no queue. */
 static inline bool arl_call_is_parked(const arl_call *call)

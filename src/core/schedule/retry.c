@@ -135,8 +135,9 @@ static bool outlasts_reset(const arl_scheduler *scheduler, const arl_retry_state
         return false;
     }
     /* On a closed lane the next call does the waiting, and goes early if the lane opens. */
-    *delay_ms =
-        arl_spent_closes(quota, state->route->lane) ? 0 : arl_min(reset_in_ms, longest_timer_ms);
+    const arl_lane *lane = state->route->lane;
+    const bool is_closed = arl_spent_closes(quota, lane) && arl_spent_concerns(state->route, lane);
+    *delay_ms = is_closed ? 0 : arl_min(reset_in_ms, longest_timer_ms);
     return true;
 }
 

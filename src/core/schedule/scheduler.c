@@ -64,9 +64,8 @@ arl_call *arl_scheduler_new_call(arl_scheduler *scheduler, arl_route *route, con
 void arl_scheduler_free_call(arl_scheduler *scheduler, arl_call *call)
 {
     assert(!arl_waiter_is_queued(&call->waiter) && !call->waiter.client);
-    arl_sorted_remove(&call->in_deadlines);
+    arl_call_end_wait(call);
     arl_link_remove(&call->in_stage);
-    arl_link_remove(&call->in_delayed);
     if (!call->is_booked) {
         arl_claim_slab_return(&scheduler->quota->slab, call->claim);
     }

@@ -8,8 +8,9 @@
 
 typedef struct arl_scheduler {
     arl_quota *quota;
-    arl_sorted wakes;     /* Pools, by when they need another look. */
-    arl_sorted deadlines; /* Calls, by when their `maxWaitMs` is up. */
+    arl_sorted wakes;        /* Pools, by when they need another look. */
+    arl_sorted deadlines;    /* Calls, by when their `maxWaitMs` is up. */
+    arl_sorted newly_parked; /* Calls that parking.c has yet to place. */
     arl_map lines;
     arl_cache shares;
     arl_cache places; /* Of requests that were dropped while they waited. */

@@ -35,8 +35,9 @@ typedef struct arl_share {
     arl_share_group *group;
     arl_entry in_waiting;
     int64_t served;
-    int64_t served_ms; /* Or when it began to wait. */
-    int64_t lines;     /* In how many it waits. */
+    int64_t served_ms;    /* Or when it began to wait. */
+    int64_t lines;        /* In how many it waits. */
+    int64_t parking_turn; /* That of its last call to wait for a budget. */
 
     /* A client's. */
     arl_share_group flows;
