@@ -61,7 +61,8 @@ void arl_text_add_json(arl_text *text, const char *string);
 
 /* Not printf, which would triple the size of the WebAssembly. Each of these takes one argument:
  *   {s} trusted string   {p} plain   {j} JSON string   {b} bool
- *   {i} int64_t          {g} grouped int64_t           {d} double */
+ *   {i} int64_t          {g} grouped int64_t           {d} double
+ * {+} takes none. It ends a noun with an s, unless the last {i} or {g} before it was 1. */
 void arl_text_format(arl_text *text, const char *format, ...);
 void arl_text_vformat(arl_text *text, const char *format, va_list arguments);
 
@@ -321,9 +322,13 @@ arl_credential arl_credential_read(const char *target, const char *headers, size
 /* Whether that function looks at this header, in any case. The others may be left out. */
 bool arl_credential_uses_header(const char *name);
 
-/* The five hex digits that stand for the key in reports. */
+/* Five hex digits that stand for the key. Among hundreds of keys, two may have the same. */
 enum { ARL_KEY_LABEL_SIZE = 6 };
 void arl_key_label(uint64_t fingerprint, char label[ARL_KEY_LABEL_SIZE]);
+
+/* Appends the label that this limiter's reports give the key: those digits, and then "-2", "-3" and
+ * so on if other keys had them first. */
+void arl_limiter_label_key(arl_limiter *limiter, uint64_t fingerprint, arl_text *text);
 
 /* The route for one API key: what is learned on it, and its cool-downs, hold back no other key.
  * Gives `route` itself for the fingerprint 0, and NULL for NULL or without memory. */

@@ -59,10 +59,8 @@ function formatCount(t, count) {
   return count.toLocaleString(t("language"), { notation: "compact", maximumSignificantDigits: 3 });
 }
 function formatAmount(t, measure, count) {
-  return t(
-    count === 1 && measure === "requests" ? "unit.request" : `unit.${measure}`,
-    { count: formatCount(t, count) }
-  );
+  const unit = count === 1 ? measure.replace(/s$/, "") : measure;
+  return t(`unit.${unit}`, { count: formatCount(t, count) });
 }
 function formatHours(t, total) {
   const [hours, minutes] = [Math.floor(total / 60), total % 60];
@@ -862,8 +860,11 @@ var en = {
   "measure.outputTokens": "Output tokens per {window}",
   "measure.requests": "Requests per {window}",
   "measure.concurrency": "Concurrent requests",
+  "unit.token": "{count} token",
   "unit.tokens": "{count} tokens",
+  "unit.inputToken": "{count} input token",
   "unit.inputTokens": "{count} input tokens",
+  "unit.outputToken": "{count} output token",
   "unit.outputTokens": "{count} output tokens",
   "unit.request": "{count} request",
   "unit.requests": "{count} requests",
@@ -1014,8 +1015,11 @@ var zh = {
   "measure.outputTokens": "每{window}输出 Token",
   "measure.requests": "每{window}请求",
   "measure.concurrency": "并发请求",
+  "unit.token": "{count} Token",
   "unit.tokens": "{count} Token",
+  "unit.inputToken": "{count} 输入 Token",
   "unit.inputTokens": "{count} 输入 Token",
+  "unit.outputToken": "{count} 输出 Token",
   "unit.outputTokens": "{count} 输出 Token",
   "unit.request": "{count} 个请求",
   "unit.requests": "{count} 个请求",

@@ -57,9 +57,9 @@ function poolLines(t, pool) {
 
 /**
  * @param {Translate} t
- * @param {Snapshot} snapshot
+ * @param {Snapshot['fileProblems']} fileProblems
  */
-function problemLines(t, { fileProblems }) {
+function problemLines(t, fileProblems) {
   return fileProblems.map((problem) => describeProblem(t, problem).join(' '))
 }
 
@@ -83,7 +83,7 @@ function forBrowser(t, report, snapshot, sessionId) {
   const sharing = store.healthy ? describeSharing(t, store) : `${t('store.down')}: ${store.problem}`
   return [
     headline.filter(Boolean).join(' · '),
-    ...problemLines(t, snapshot),
+    ...problemLines(t, fileProblems),
     ...pools.flatMap((pool) => poolLines(t, pool)),
     ...labels,
     t('command.store', { name: store.name, sharing }),
@@ -100,7 +100,7 @@ export async function runCommand(engine, { rawInput = '', agent }) {
   const language = engine.viewers.languageOf(agent?.id)
   const t = translatorFor(language)
   if (!text.startsWith('Status:')) return { kind, text: translateReport(t, text) }
-  const snapshot = await engine.snapshot(agent?.id)
-  if (language) return { kind, text: forBrowser(t, text, snapshot, agent?.id) }
-  return { kind, text: [text, ...problemLines(t, snapshot)].join('\n') }
+  const id = agent?.id
+  if (language) return { kind, text: forBrowser(t, text, await engine.snapshot(id), id) }
+  return { kind, text: [text, ...problemLines(t, await engine.settings.problems())].join('\n') }
 }

@@ -20,8 +20,8 @@ export function formatCount(t, count) {
  * @param {number} count
  */
 export function formatAmount(t, measure, count) {
-  return t(count === 1 && measure === 'requests' ? 'unit.request' : `unit.${measure}`,
-    { count: formatCount(t, count) })
+  const unit = count === 1 ? measure.replace(/s$/, '') : measure
+  return t(`unit.${unit}`, { count: formatCount(t, count) })
 }
 
 /**

@@ -104,6 +104,17 @@ arl_route *arl_route_for_key(arl_limiter *limiter, arl_route *route, uint64_t fi
                                 : route;
 }
 
+void arl_limiter_label_key(arl_limiter *limiter, uint64_t fingerprint, arl_text *text)
+{
+    arl_labels *labels = &limiter->quota.labels;
+    /* Keys beyond those that get a route are counted as one anyway. */
+    if (labels->keys.count < 2 * (size_t)ARL_MAX_ROUTES) {
+        arl_labels_add(labels, fingerprint);
+    }
+    arl_label room;
+    arl_text_add(text, fingerprint ? arl_labels_of(labels, fingerprint, &room) : "");
+}
+
 void arl_route_expect_key(arl_limiter *limiter, arl_route *route, uint64_t fingerprint,
                           int64_t now_ms)
 {

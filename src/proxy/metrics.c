@@ -119,7 +119,7 @@ static const table tables[] = {
      overflow_families,
      "provider",
      {{"to_provider", "provider", ""}, {"to_model", "model", ""}}},
-    {"spent", spent_families, "model", {{"model", "model", ""}}},
+    {"spent", spent_families, "model", {{"model", "model", ""}, {"key", "key", NULL}}},
 };
 
 typedef struct row {

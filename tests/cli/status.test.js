@@ -73,7 +73,7 @@ test('it shows who uses a pool and how long its queue will take, but no key', as
   assert.match(text, /2 \/ 2 \(configured\)/)
   assert.match(text, /the queue will take about 3,\d{3}s/)
   for (const kind of ['client #', 'key ']) {
-    assert.match(text, new RegExp(`${kind}\\w+: 42 tokens in 1 requests, 1 waiting\n`))
+    assert.match(text, new RegExp(`${kind}\\w+: 42 tokens in 1 request, 1 waiting\n`))
   }
   assert.doesNotMatch(text, /SECRET/)
 })

@@ -38,7 +38,7 @@ TEST(a_request_moves_only_if_its_wait_is_too_long)
     assert_int_equal(h.now_ms, NOON + MINUTE);
     assert_int_equal(number_at(&h, "/pools/0/overflows/0/requests"), 1);
     assert_int_equal(number_at(&h, "/pools/0/today/overflowed"), 1);
-    assert_holds(arl_report_text(h.limiter, h.now_ms), "overflowed to q/m: 1 requests");
+    assert_holds(arl_report_text(h.limiter, h.now_ms), "overflowed to q/m: 1 request,");
     arl_limiter_free(h.limiter);
 }
 

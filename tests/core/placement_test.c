@@ -186,6 +186,32 @@ TEST(a_signed_request_goes_by_its_signer)
     assert_int_equal(key_in("/", "authorization: Signature keyId=\"a\",signature=\"b\""), 0);
 }
 
+TEST(keys_with_the_same_five_digits_get_labels_of_their_own)
+{
+    const uint64_t digits = UINT64_C(0xabcde) << 29;
+    host h = host_with("perKey=true", 1);
+    arl_text labels = {0};
+    for (uint64_t i = 0; i < 12; i++) {
+        arl_route *route =
+            arl_route_for_key(h.limiter, arl_route_get(h.limiter, "p", "m"), digits + 2 * i + 1);
+        complete(&h, arl_call_begin(h.limiter, route, &(arl_ask){0}, 0), 1, 0);
+    }
+    arl_limiter_label_key(h.limiter, digits + 1, &labels);
+    arl_limiter_label_key(h.limiter, digits + 99, &labels);
+    arl_limiter_label_key(h.limiter, UINT64_C(0xabcdf) << 29, &labels);
+    assert_string_equal(arl_text_string(&labels), "abcde"
+                                                  "abcde-13"
+                                                  "abcdf");
+    assert_true(text_at_is(&h, "/pools/0/models/0/key", "abcde"));
+    assert_true(text_at_is(&h, "/pools/1/name", "p#abcde-2"));
+    assert_true(text_at_is(&h, "/pools/1/models/0/key", "abcde-2"));
+    assert_true(text_at_is(&h, "/pools/11/keys/0/name", "abcde-12"));
+    assert_holds(arl_report_text(h.limiter, 0),
+                 "today: 1 request, 1 token\n  yesterday: 0 requests");
+    arl_text_free(&labels);
+    arl_limiter_free(h.limiter);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +227,7 @@ int main(void)
         cmocka_unit_test(a_call_whose_key_shows_only_as_it_leaves_is_counted_under_that_key),
         cmocka_unit_test(a_key_has_one_fingerprint_wherever_a_request_has_it),
         cmocka_unit_test(a_signed_request_goes_by_its_signer),
+        cmocka_unit_test(keys_with_the_same_five_digits_get_labels_of_their_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

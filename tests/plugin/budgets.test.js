@@ -30,7 +30,7 @@ test('a daily budget ends a turn at once, or with maxWaitMs waits for its reset'
   const host = await setup(t, { config: { budgets } })
   await host.finish(host.step())
   const { failure } = await host.finish(host.step())
-  assert.match(failure.message, /budget of 1 requests per 1d for p is spent, and resets in 8h/)
+  assert.match(failure.message, /budget of 1 request per 1d for p is spent, and resets in 8h/)
   assert.equal(now(), 0)
 
   await host.reload({ budgets, maxWaitMs: '1d' })

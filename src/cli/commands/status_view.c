@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { BAR_CELLS = 20 };
 
@@ -24,6 +25,29 @@ static const char *string(json_object *object, const char *name)
 static size_t length_of(json_object *array)
 {
     return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+/* Two rows of one model then need their keys to tell them apart. */
+static bool has_several_keys(json_object *pool)
+{
+    json_object *models = field(pool, "models");
+    const char *first = "";
+    for (size_t i = 0; i < length_of(models); i++) {
+        const char *key = string(json_object_array_get_idx(models, i), "key");
+        first = *first != '\0' ? first : key;
+        if (*key != '\0' && strcmp(key, first) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_model(arl_text *text, json_object *row, const char *member, bool names_keys)
+{
+    arl_text_add_plain(text, string(row, member));
+    if (names_keys && field(row, "key") != NULL) {
+        arl_text_format(text, " on key {p}", string(row, "key"));
+    }
 }
 
 static void set_look(arl_text *text, status_style style, const char *code)
@@ -61,12 +85,13 @@ static void draw_use(arl_text *text, json_object *row, status_style style)
     arl_text_format(text, "  {g} / {g}", used, limit);
 }
 
-static void draw_limit(arl_text *text, json_object *row, status_style style)
+static void draw_limit(arl_text *text, json_object *row, bool names_keys, status_style style)
 {
     draw_use(text, row, style);
     arl_text_format(text, " ({p}", string(row, "source"));
     if (field(row, "model") != NULL) {
-        arl_text_format(text, " for {p}", string(row, "model"));
+        arl_text_add(text, " for ");
+        add_model(text, row, "model", names_keys);
     }
     arl_text_add(text,
                  json_object_get_boolean(field(row, "enforced")) ? ")\n" : ", not enforced)\n");
@@ -86,8 +111,9 @@ static void draw_budget(arl_text *text, json_object *row, status_style style)
 
 static void draw_spent(arl_text *text, json_object *row)
 {
-    arl_text_format(text, "  the provider says that the quota of {p} is spent",
-                    string(row, "model"));
+    arl_text_add(text, "  the provider says that the quota of ");
+    add_model(text, row, "model", true);
+    arl_text_add(text, " is spent");
     if (field(row, "resetsInMs") != NULL) {
         arl_text_add(text, ", and resets in ");
         arl_text_add_duration(text, number(row, "resetsInMs"));
@@ -100,20 +126,24 @@ static void draw_day(arl_text *text, json_object *pool, const char *name)
     json_object *day = field(pool, name);
     char label[32];
     snprintf(label, sizeof label, "  %-13s", name);
-    arl_text_format(text, "{s}{g} requests, {g} tokens", label, number(day, "requests"),
+    arl_text_format(text, "{s}{g} request{+}, {g} token{+}", label, number(day, "requests"),
                     number(day, "tokens"));
     arl_text_format(text, number(day, "overflowed") > 0 ? ", {g} overflowed\n" : "\n",
                     number(day, "overflowed"));
 }
 
-static void draw_model(arl_text *text, json_object *model)
+static void draw_model(arl_text *text, json_object *model, bool names_keys)
 {
     if (number(model, "coolingMs") > 0) {
-        arl_text_format(text, "  {p} cools down for {i}s after a 429\n", string(model, "name"),
+        arl_text_add(text, "  ");
+        add_model(text, model, "name", names_keys);
+        arl_text_format(text, " cools down for {i}s after a 429\n",
                         (number(model, "coolingMs") + 999) / 1000);
     }
     if (json_object_get_boolean(field(model, "paced"))) {
-        arl_text_format(text, "  {p} is paced\n", string(model, "name"));
+        arl_text_add(text, "  ");
+        add_model(text, model, "name", names_keys);
+        arl_text_add(text, " is paced\n");
     }
 }
 
@@ -122,7 +152,7 @@ static void draw_users(arl_text *text, const char *kind, json_object *rows)
 {
     for (size_t i = 0; length_of(rows) > 1 && i < length_of(rows); i++) {
         json_object *row = json_object_array_get_idx(rows, i);
-        arl_text_format(text, "  {s} {p}: {g} tokens in {g} requests", kind,
+        arl_text_format(text, "  {s} {p}: {g} token{+} in {g} request{+}", kind,
                         field(row, "name") != NULL ? string(row, "name") : "(all others)",
                         number(row, "tokens"), number(row, "requests"));
         arl_text_format(text, number(row, "waiting") > 0 ? ", {g} waiting\n" : "\n",
@@ -138,9 +168,10 @@ static void draw_pool(arl_text *text, json_object *pool, status_style style)
     set_look(text, style, "0");
     arl_text_format(text, ": {g} in flight, {g} waiting, {d}s window\n", number(pool, "inFlight"),
                     number(pool, "waiting"), (double)number(pool, "windowMs") / 1000);
+    const bool names_keys = has_several_keys(pool);
     json_object *limits = field(pool, "limits");
     for (size_t i = 0; i < length_of(limits); i++) {
-        draw_limit(text, json_object_array_get_idx(limits, i), style);
+        draw_limit(text, json_object_array_get_idx(limits, i), names_keys, style);
     }
     json_object *budgets = field(pool, "budgets");
     for (size_t i = 0; i < length_of(budgets); i++) {
@@ -154,7 +185,7 @@ static void draw_pool(arl_text *text, json_object *pool, status_style style)
     }
     json_object *models = field(pool, "models");
     for (size_t i = 0; i < length_of(models); i++) {
-        draw_model(text, json_object_array_get_idx(models, i));
+        draw_model(text, json_object_array_get_idx(models, i), names_keys);
     }
     if (number(pool, "drainMs") > 0) {
         arl_text_format(text, "  the queue will take about {g}s\n",

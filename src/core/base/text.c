@@ -154,8 +154,9 @@ void arl_text_add_json(arl_text *text, const char *string)
 void arl_text_vformat(arl_text *text, const char *format, va_list arguments)
 {
     const char *literal = format;
+    int64_t last_count = 0;
     for (; *format; format++) {
-        if (format[0] != '{' || !format[1] || format[2] != '}' || !strchr("spjbigd", format[1])) {
+        if (format[0] != '{' || !format[1] || format[2] != '}' || !strchr("spjbigd+", format[1])) {
             continue;
         }
         arl_text_add_bytes(text, literal, (size_t)(format - literal));
@@ -170,8 +171,11 @@ void arl_text_vformat(arl_text *text, const char *format, va_list arguments)
             arl_text_add(text, va_arg(arguments, int) ? "true" : "false");
         } else if (kind == 'd') {
             arl_text_add_decimal(text, va_arg(arguments, double));
+        } else if (kind == '+') {
+            arl_text_add(text, last_count == 1 ? "" : "s");
         } else {
-            add_digits(text, va_arg(arguments, int64_t), kind == 'g');
+            last_count = va_arg(arguments, int64_t);
+            add_digits(text, last_count, kind == 'g');
         }
         format += 2;
         literal = format + 1;

@@ -93,9 +93,10 @@ static arl_pool *pool_of_key(arl_quota *quota, arl_pool *first, uint64_t key_id)
     }
     const uint64_t key = arl_hash_number(first->node.key, key_id);
     arl_pool *pool = (arl_pool *)arl_map_find(&quota->pools, key);
-    char label[ARL_KEY_LABEL_SIZE];
-    arl_key_label(key_id, label);
-    return pool ? pool : add_pool(quota, key, first->name, '#', label);
+    arl_label room;
+    return pool ? pool
+                : add_pool(quota, key, first->name, '#',
+                           arl_labels_of(&quota->labels, key_id, &room));
 }
 
 /* The answer rests on the lane's names, so that facts from a process with other rules are counted
@@ -103,6 +104,7 @@ static arl_pool *pool_of_key(arl_quota *quota, arl_pool *first, uint64_t key_id)
  * the account is the name of both a pool and a provider that has a rule for the model. */
 static arl_pool *pool_for(arl_quota *quota, const arl_lane_name *name)
 {
+    arl_labels_add(&quota->labels, name->key_id);
     arl_placement placement;
     arl_config_place(quota->config, name->account, name->model, &placement);
     if (!(name->is_per_model && placement.per_model) &&

@@ -27,6 +27,7 @@ void arl_quota_free(arl_quota *quota)
     arl_map_free(&quota->routes);
     arl_map_free(&quota->lanes);
     arl_map_free(&quota->pools);
+    arl_labels_free(&quota->labels);
     arl_map_free(&quota->conversations);
     arl_claim_slab_free(&quota->slab);
 }

@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.h"
 #include "base/duration.h"
+#include "base/labels.h"
 #include "quota/changes.h"
 #include "quota/claim_slab.h"
 #include "quota/pool.h"
@@ -25,6 +26,7 @@ struct arl_quota {
     arl_map routes;
     arl_map lanes;
     arl_map pools;
+    arl_labels labels; /* Of every key that a lane or a pool has. */
     arl_link route_list;
     arl_link lane_list;
     arl_link pool_list;

@@ -42,7 +42,8 @@ static void add_time_left(const arl_quota *quota, arl_text *text, int64_t date_m
                     date_ms - quota->now_ms);
 }
 
-void arl_budgets_write_json(const arl_quota *quota, const arl_pool *pool, arl_text *text)
+void arl_budgets_write_json(const arl_quota *quota, const arl_pool *pool,
+                            const arl_pool_report *report, arl_text *text)
 {
     arl_text_add(text, "\"budgets\":[");
     for (size_t i = 0; i < budget_count(pool); i++) {
@@ -60,7 +61,10 @@ void arl_budgets_write_json(const arl_quota *quota, const arl_pool *pool, arl_te
     ARL_EACH (link, &pool->lanes) {
         const arl_lane *lane = ARL_ITEM(link, arl_lane, in_pool);
         if (arl_spent_is_known(quota, lane)) {
-            arl_text_format(text, "{s}{\"model\":{j},", comma, lane->model);
+            arl_label room;
+            const uint64_t key_id = report->has_several_keys ? lane->key_id : 0;
+            arl_text_format(text, "{s}{\"model\":{j},\"key\":{j},", comma, lane->model,
+                            arl_labels_of(&quota->labels, key_id, &room));
             add_time_left(quota, text, lane->consumption->resets_ms);
             comma = ",";
         }
@@ -84,20 +88,21 @@ void arl_budgets_write_json(const arl_quota *quota, const arl_pool *pool, arl_te
 
 static void add_day(arl_text *text, const char *name, arl_consumed use)
 {
-    arl_text_format(text, "\n  {s}: {g} requests, {g} tokens", name, use.requests, use.tokens);
+    arl_text_format(text, "\n  {s}: {g} request{+}, {g} token{+}", name, use.requests, use.tokens);
     if (use.overflowed > 0) {
         arl_text_format(text, ", {g} overflowed", use.overflowed);
     }
 }
 
-void arl_budgets_write_status(const arl_quota *quota, const arl_pool *pool, arl_text *text)
+void arl_budgets_write_status(const arl_quota *quota, const arl_pool *pool,
+                              const arl_pool_report *report, arl_text *text)
 {
     for (size_t i = 0; i < budget_count(pool); i++) {
         const arl_budget *budget = &pool->limits.budgets->of[i];
         const arl_budget_state state = arl_budget_state_of(quota, pool, budget);
-        arl_text_format(text, "\n  budget: {g} of {g} {s} left per ",
+        arl_text_format(text, "\n  budget: {g} of {g} {s}{+} left per ",
                         arl_max(0, budget->limit - state.used), budget->limit,
-                        arl_wording_reason((int)budget->measure));
+                        arl_wording_unit(budget->measure));
         add_period(text, budget);
         if (state.resets_ms > 0) {
             arl_text_add(text, budget->calendar.zone ? ", resets in " : ", more in ");
@@ -107,8 +112,9 @@ void arl_budgets_write_status(const arl_quota *quota, const arl_pool *pool, arl_
     ARL_EACH (link, &pool->lanes) {
         const arl_lane *lane = ARL_ITEM(link, arl_lane, in_pool);
         if (arl_spent_is_known(quota, lane)) {
-            arl_text_format(text, "\n  {p}: the provider says that its quota is spent",
-                            lane->model);
+            arl_text_format(text, "\n  {p}", lane->model);
+            arl_gauges_write_key(quota, report, lane->key_id, text);
+            arl_text_add(text, ": the provider says that its quota is spent");
         }
         if (arl_spent_is_known(quota, lane) && lane->consumption->resets_ms > 0) {
             arl_text_add(text, ", and resets in ");
@@ -117,7 +123,7 @@ void arl_budgets_write_status(const arl_quota *quota, const arl_pool *pool, arl_
     }
     for (size_t i = 0; pool->overflows && i < pool->overflows->count; i++) {
         const arl_overflow_total *row = &pool->overflows->of[i];
-        arl_text_format(text, "\n  overflowed to {p}/{p}: {g} requests, the last ",
+        arl_text_format(text, "\n  overflowed to {p}/{p}: {g} request{+}, the last ",
                         row->to->provider, row->to->model, row->requests);
         arl_text_add_duration(text, quota->now_ms - row->last_ms);
         arl_text_add(text, " ago");
@@ -134,8 +140,8 @@ void arl_budgets_write_closure(const arl_quota *quota, const arl_pool *pool,
 {
     const arl_budget *budget = closure->budget.limit > 0 ? &closure->budget : NULL;
     if (budget) {
-        arl_text_format(text, "the budget of {g} {s} per ", budget->limit,
-                        arl_wording_reason((int)budget->measure));
+        arl_text_format(text, "the budget of {g} {s}{+} per ", budget->limit,
+                        arl_wording_unit(budget->measure));
         add_period(text, budget);
         arl_text_format(text, " for {p} ", pool->name);
     } else {

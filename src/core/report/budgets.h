@@ -3,15 +3,18 @@
 #define ARL_REPORT_BUDGETS_H
 
 #include "budget/budget.h"
+#include "report/gauges.h"
 
 /* Whether the pool has anything of this kind to show. */
 bool arl_budgets_have_use(const arl_pool *pool);
 
 /* Members of the pool's object, each followed by a comma. */
-void arl_budgets_write_json(const arl_quota *quota, const arl_pool *pool, arl_text *text);
+void arl_budgets_write_json(const arl_quota *quota, const arl_pool *pool,
+                            const arl_pool_report *report, arl_text *text);
 
 /* Lines of the status, each after a newline. */
-void arl_budgets_write_status(const arl_quota *quota, const arl_pool *pool, arl_text *text);
+void arl_budgets_write_status(const arl_quota *quota, const arl_pool *pool,
+                              const arl_pool_report *report, arl_text *text);
 
 /* As in "the budget of 250 requests per 1d for google is spent, and resets in 3h 20m". */
 void arl_budgets_write_closure(const arl_quota *quota, const arl_pool *pool,

@@ -18,7 +18,7 @@ typedef struct ranking {
     size_t count;
     row rest;
     bool has_rest;
-    bool are_keys;
+    const arl_labels *labels; /* NULL for clients. */
 } ranking;
 
 static void add_to(row *sum, const row *one)
@@ -55,11 +55,11 @@ static void rank(ranking *self, const row *one)
     self->rows[at] = *one;
 }
 
-static ranking rank_all(const arl_pool *pool, bool are_keys)
+static ranking rank_all(const arl_pool *pool, const arl_labels *of_keys)
 {
-    ranking self = {.are_keys = are_keys};
+    ranking self = {.labels = of_keys};
     if (pool->queue) {
-        ARL_EACH (link, are_keys ? &pool->queue->keys : &pool->queue->clients) {
+        ARL_EACH (link, of_keys ? &pool->queue->keys : &pool->queue->clients) {
             const arl_client *client = ARL_ITEM(link, arl_client, cached.in_list);
             rank(&self, &(row){client->id, client->is_named ? client->name : NULL, client->totals,
                                client->waiting});
@@ -68,17 +68,16 @@ static ranking rank_all(const arl_pool *pool, bool are_keys)
     return self;
 }
 
-typedef struct short_id {
-    char text[1 + ARL_KEY_LABEL_SIZE];
-} short_id;
-
 /* A ledger holds no names, so another process's client goes by its id, as a key does. */
-static const char *name_at(const ranking *list, size_t index, short_id *room)
+static const char *name_at(const ranking *list, size_t index, arl_label *room)
 {
     const row *one = &list->rows[index];
+    if (list->labels) {
+        return arl_labels_of(list->labels, one->id, room);
+    }
     room->text[0] = '#';
     arl_key_label(one->id, room->text + 1);
-    return one->name ? one->name : room->text + list->are_keys;
+    return one->name ? one->name : room->text;
 }
 
 static void add_json_row(arl_text *text, const row *one, const char *name, bool is_first)
@@ -94,7 +93,7 @@ static void add_json_rows(arl_text *text, const char *member, const ranking *lis
 {
     arl_text_format(text, "{j}:[", member);
     for (size_t i = 0; i < list->count; i++) {
-        short_id room;
+        arl_label room;
         add_json_row(text, &list->rows[i], name_at(list, i, &room), i == 0);
     }
     if (list->has_rest) {
@@ -116,8 +115,8 @@ void arl_clients_write_json(const arl_quota *quota, const arl_pool *pool,
     const int64_t drain_ms = drain_time_ms(quota, report);
     arl_text_format(text, drain_ms < ARL_NEVER ? "\"drainMs\":{i}," : "\"drainMs\":null,",
                     drain_ms);
-    const ranking clients = rank_all(pool, false);
-    const ranking keys = rank_all(pool, true);
+    const ranking clients = rank_all(pool, NULL);
+    const ranking keys = rank_all(pool, &quota->labels);
     add_json_rows(text, "clients", &clients);
     add_json_rows(text, "keys", &keys);
 }
@@ -135,8 +134,8 @@ void arl_clients_write_wait_json(const arl_call *call, arl_text *text)
 
 static void add_status_row(arl_text *text, const char *kind, const char *name, const row *one)
 {
-    arl_text_format(text, "\n  {s} {p}: {g} tokens in {g} requests", kind, name, one->totals.tokens,
-                    one->totals.requests);
+    arl_text_format(text, "\n  {s} {p}: {g} token{+} in {g} request{+}", kind, name,
+                    one->totals.tokens, one->totals.requests);
     if (one->totals.waits > 0) {
         arl_text_format(text, ", waited {g}s in all", arl_whole_seconds(one->totals.waited_ms));
     }
@@ -149,7 +148,7 @@ static void add_status_row(arl_text *text, const char *kind, const char *name, c
 static void add_status_rows(arl_text *text, const char *kind, const ranking *list)
 {
     for (size_t i = 0; list->count > 1 && i < list->count; i++) {
-        short_id room;
+        arl_label room;
         const char *name = name_at(list, i, &room);
         add_status_row(text, kind, *name ? name : "(unnamed)", &list->rows[i]);
     }
@@ -165,8 +164,8 @@ void arl_clients_write_status(const arl_quota *quota, const arl_pool *pool,
     if (arl_queue_length(pool) > 1 && drain_ms < ARL_NEVER) {
         arl_text_format(text, "\n  the queue will take about {g}s", arl_whole_seconds(drain_ms));
     }
-    const ranking clients = rank_all(pool, false);
-    const ranking keys = rank_all(pool, true);
+    const ranking clients = rank_all(pool, NULL);
+    const ranking keys = rank_all(pool, &quota->labels);
     add_status_rows(text, "client", &clients);
     add_status_rows(text, "key", &keys);
 }

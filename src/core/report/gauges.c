@@ -137,10 +137,14 @@ static bool has_something_to_show(const arl_pool *pool)
 bool arl_gauges_read(const arl_quota *quota, const arl_pool *pool, arl_pool_report *report)
 {
     size_t rows = 1;
+    uint64_t first_key = 0;
+    *report = (arl_pool_report){0};
     ARL_EACH (link, &pool->lanes) {
+        const uint64_t key_id = ARL_ITEM(link, arl_lane, in_pool)->key_id;
+        first_key = first_key ? first_key : key_id;
+        report->has_several_keys |= key_id && key_id != first_key;
         rows++;
     }
-    *report = (arl_pool_report){0};
     report->gauges =
         has_something_to_show(pool) ? calloc(rows * (ARL_MEASURES + 1), sizeof(arl_gauge)) : NULL;
     if (!report->gauges) {
@@ -158,6 +162,15 @@ bool arl_gauges_read(const arl_quota *quota, const arl_pool *pool, arl_pool_repo
     report->outlooks = arl_forecast(quota, pool, &report->outlook_count);
     report->binding = binding_gauge(report);
     return true;
+}
+
+void arl_gauges_write_key(const arl_quota *quota, const arl_pool_report *report, uint64_t key_id,
+                          arl_text *text)
+{
+    arl_label room;
+    if (report->has_several_keys && key_id) {
+        arl_text_format(text, " on key {s}", arl_labels_of(&quota->labels, key_id, &room));
+    }
 }
 
 void arl_gauges_free(arl_pool_report *report)

@@ -27,6 +27,7 @@ typedef struct arl_pool_report {
     size_t binding;
     arl_outlook *outlooks;
     size_t outlook_count;
+    bool has_several_keys;
 } arl_pool_report;
 
 /* Returns false, with nothing to free, if the pool has nothing to show or
@@ -36,5 +37,9 @@ void arl_gauges_free(arl_pool_report *report);
 
 /* Whether the lane spaces its requests, by `burstMs` or by what it has learned. */
 bool arl_gauges_is_paced(const arl_lane *lane);
+
+/* Says whose key something is about, if the pool has more than one. */
+void arl_gauges_write_key(const arl_quota *quota, const arl_pool_report *report, uint64_t key_id,
+                          arl_text *text);
 
 #endif

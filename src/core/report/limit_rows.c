@@ -35,7 +35,7 @@ void arl_limit_rows_write_json(const arl_ledger *ledger, const arl_pool *pool,
     arl_text_add(text, "\"limits\":[");
     for (size_t i = 0; i < report->gauge_count; i++) {
         const arl_gauge *gauge = &report->gauges[i];
-        char key[ARL_KEY_LABEL_SIZE];
+        arl_label key;
         arl_text_format(
             text,
             "{s}{\"measure\":{j},\"model\":{j},\"limit\":{i},\"used\":{i},\"others\":{i},"
@@ -44,8 +44,8 @@ void arl_limit_rows_write_json(const arl_ledger *ledger, const arl_pool *pool,
             i > 0 ? "," : "", arl_wording_reason_id((int)gauge->measure), gauge->model,
             gauge->limit, gauge->used, gauge->others, arl_wording_source_id(gauge->source),
             gauge->is_enforced, earlier_use(ledger, pool, gauge), gauge->full_limit,
-            gauge->period_ms, gauge->meter, arl_wording_api_key(gauge->key_id, key),
-            rises(ledger, gauge));
+            gauge->period_ms, gauge->meter,
+            arl_labels_of(&ledger->quota->labels, gauge->key_id, &key), rises(ledger, gauge));
         if (sureness(gauge) >= 0) {
             arl_text_format(text, ",\"confidence\":{d},\"sureness\":{j},\"refusals\":{i}",
                             gauge->confidence, words[sureness(gauge)], gauge->refusals);
@@ -53,19 +53,6 @@ void arl_limit_rows_write_json(const arl_ledger *ledger, const arl_pool *pool,
         arl_text_add(text, "}");
     }
     arl_text_add(text, "],");
-}
-
-static bool has_several_keys(const arl_pool_report *report)
-{
-    uint64_t first = 0;
-    for (size_t i = 0; i < report->gauge_count; i++) {
-        const uint64_t key_id = report->gauges[i].key_id;
-        if (first && key_id && key_id != first) {
-            return true;
-        }
-        first = first ? first : key_id;
-    }
-    return false;
 }
 
 static void add_period(arl_text *text, int64_t period_ms)
@@ -89,8 +76,7 @@ static void add_origin(const arl_ledger *ledger, const arl_gauge *gauge, arl_tex
     static const char *const words[] = {"not sure yet", "fairly sure", "sure"};
     arl_text_format(text, " ({s}", arl_wording_source(gauge->source));
     if (sureness(gauge) >= 0) {
-        arl_text_format(text, " from {g} {s}, {s}", gauge->refusals,
-                        gauge->refusals == 1 ? "refusal" : "refusals", words[sureness(gauge)]);
+        arl_text_format(text, " from {g} refusal{+}, {s}", gauge->refusals, words[sureness(gauge)]);
     }
     if (!gauge->is_enforced) {
         arl_text_add(text,
@@ -106,18 +92,14 @@ static void add_origin(const arl_ledger *ledger, const arl_gauge *gauge, arl_tex
 void arl_limit_rows_write_status(const arl_ledger *ledger, const arl_pool *pool,
                                  const arl_pool_report *report, arl_text *text)
 {
-    const bool names_keys = has_several_keys(report);
     for (size_t i = 0; i < report->gauge_count; i++) {
         const arl_gauge *gauge = &report->gauges[i];
         const bool is_learned = gauge->source == ARL_LEARNED;
-        char key[ARL_KEY_LABEL_SIZE];
         arl_text_format(text, "\n  {s}", arl_wording_reason((int)gauge->measure));
         if (gauge->model) {
             arl_text_format(text, " of {p}", gauge->model);
         }
-        if (names_keys && gauge->key_id) {
-            arl_text_format(text, " on key {s}", arl_wording_api_key(gauge->key_id, key));
-        }
+        arl_gauges_write_key(ledger->quota, report, gauge->key_id, text);
         arl_text_format(text, ": {g} of {s}{g}", gauge->used, is_learned ? "about " : "",
                         gauge->limit);
         if (gauge->measure != ARL_CONCURRENCY &&

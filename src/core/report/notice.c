@@ -144,7 +144,7 @@ void arl_notice_backoff(arl_notices *notices, const char *provider, const arl_re
 
 static void describe_size(arl_text *line, const arl_call *call, int64_t input)
 {
-    arl_text_format(line, "a request to {p} of about {g} input tokens",
+    arl_text_format(line, "a request to {p} of about {g} input token{+}",
                     call->waiter.lane->pool->name, input);
     if (call->guess.max_tokens > 0) {
         arl_text_format(line, " and max_tokens {g}", call->guess.max_tokens);
@@ -172,8 +172,8 @@ void arl_notice_oversize(arl_notices *notices, const arl_call *call)
         arl_text *line = arl_log_begin(&notices->log);
         arl_text_add(line, "Warning: ");
         describe_size(line, call, need.of[ARL_INPUT_TOKENS]);
-        arl_text_format(line, " is larger than the limit of {g} {s}, so it goes alone{s}", limit,
-                        arl_wording_reason((int)measure),
+        arl_text_format(line, " is larger than the limit of {g} {s}{+}, so it goes alone{s}", limit,
+                        arl_wording_unit(measure),
                         need.of[ARL_INPUT_TOKENS] <= limit
                             ? ". max_tokens (maxTokens) is the cause: this provider counts it whole"
                             : "");
@@ -218,7 +218,7 @@ void arl_notice_attempt(arl_notices *notices, const arl_call *call, const arl_si
     if (notices->quota->settings.verbose) {
         /* The bill counts cache writes as cached, though limits count them as fresh input. */
         const int64_t written = arl_max(0, call->usage.cache_write);
-        arl_log_line(&notices->log, "{s} {i} tokens (uncached: {i}, cached: {i}, output: {i}){s}",
+        arl_log_line(&notices->log, "{s} {i} token{+} (uncached: {i}, cached: {i}, output: {i}){s}",
                      is_counted ? "Recorded" : "Not counted:", total, size->uncached - written,
                      size->cached + written, size->output, endings[outcome]);
     }

@@ -175,10 +175,10 @@ static void add_pool(const snapshot *self, const arl_pool *pool, const arl_pool_
     arl_text_add(text, "\"models\":[");
     ARL_EACH (link, &pool->lanes) {
         const arl_lane *lane = ARL_ITEM(link, arl_lane, in_pool);
-        char key[ARL_KEY_LABEL_SIZE];
+        arl_label key;
         arl_text_format(text, "{s}{\"name\":{j},\"key\":{j},\"coolingMs\":{i},\"paced\":{b}}",
                         comma_unless(link == pool->lanes.next), lane->model,
-                        arl_wording_api_key(lane->key_id, key),
+                        arl_labels_of(&self->ledger->quota->labels, lane->key_id, &key),
                         arl_max(0, lane->cooldown.until_ms - self->ledger->quota->now_ms),
                         arl_gauges_is_paced(lane));
     }
@@ -188,7 +188,7 @@ static void add_pool(const snapshot *self, const arl_pool *pool, const arl_pool_
                     "\"refusals\":{i},\"tokens\":{i}},",
                     totals->requests, totals->waits, totals->waited_ms + backoffs.waited_ms,
                     totals->refusals, totals->tokens);
-    arl_budgets_write_json(self->ledger->quota, pool, text);
+    arl_budgets_write_json(self->ledger->quota, pool, report, text);
     add_oversize(text, pool, self->ledger->quota->now_ms);
     arl_text_format(text, "\"retryAfterMs\":{i},",
                     arl_max(0, pool->retry_after_ms - self->ledger->quota->now_ms));

@@ -49,8 +49,8 @@ static void add_totals(const arl_ledger *ledger, const arl_backoffs *backoffs, a
     } else {
         arl_text_add(text, "  Health: ok\n");
     }
-    arl_text_format(text, "  Other processes: {g} active, {g} tokens", arl_peers_count(ledger) - 1,
-                    tokens - own);
+    arl_text_format(text, "  Other processes: {g} active, {g} token{+}",
+                    arl_peers_count(ledger) - 1, tokens - own);
 }
 
 static void add_pool(const arl_ledger *ledger, arl_text *text, const arl_pool *pool,
@@ -73,17 +73,21 @@ static void add_pool(const arl_ledger *ledger, arl_text *text, const arl_pool *p
         arl_text_format(text, "\n  a 429 asked for a wait that ends in {g}s",
                         arl_whole_seconds(pool->retry_after_ms - ledger->quota->now_ms));
     }
-    arl_budgets_write_status(ledger->quota, pool, text);
+    arl_budgets_write_status(ledger->quota, pool, report, text);
     ARL_EACH (link, &pool->lanes) {
         const arl_lane *lane = ARL_ITEM(link, arl_lane, in_pool);
         const int64_t cooling_ms = lane->cooldown.until_ms - ledger->quota->now_ms;
         if (cooling_ms > 0) {
-            arl_text_format(text, "\n  {p} is cooling down for {i}s after a 429", lane->model,
+            arl_text_format(text, "\n  {p}", lane->model);
+            arl_gauges_write_key(ledger->quota, report, lane->key_id, text);
+            arl_text_format(text, " is cooling down for {i}s after a 429",
                             arl_whole_seconds(cooling_ms));
         }
         if (arl_gauges_is_paced(lane)) {
+            arl_text_format(text, "\n  {p}", lane->model);
+            arl_gauges_write_key(ledger->quota, report, lane->key_id, text);
             arl_text_format(
-                text, "\n  {p} is paced ({s})", lane->model,
+                text, " is paced ({s})",
                 arl_wording_source(pool->limits.burst_ms ? ARL_CONFIGURED : ARL_LEARNED));
         }
     }

@@ -38,6 +38,16 @@ const char *arl_wording_reason(int reason)
     return reasons[reason].words;
 }
 
+const char *arl_wording_unit(arl_measure measure)
+{
+    static const char *const units[ARL_MEASURES] = {[ARL_TOKENS] = "token",
+                                                    [ARL_INPUT_TOKENS] = "input token",
+                                                    [ARL_OUTPUT_TOKENS] = "output token",
+                                                    [ARL_REQUESTS] = "request",
+                                                    [ARL_CONCURRENCY] = "concurrent request"};
+    return units[measure];
+}
+
 const char *arl_wording_source_id(arl_source source)
 {
     return sources[source].id;
@@ -64,10 +74,4 @@ const char *arl_wording_meter(arl_meter meter)
 bool arl_wording_has_source(const arl_obstacle *obstacle)
 {
     return obstacle->reason <= ARL_FOR_PACING;
-}
-
-const char *arl_wording_api_key(uint64_t key_id, char room[ARL_KEY_LABEL_SIZE])
-{
-    arl_key_label(key_id, room);
-    return key_id ? room : NULL;
 }

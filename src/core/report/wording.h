@@ -8,6 +8,9 @@
 const char *arl_wording_reason_id(int reason);
 const char *arl_wording_reason(int reason);
 
+/* One of what a measure counts, as in "input token". */
+const char *arl_wording_unit(arl_measure measure);
+
 const char *arl_wording_source_id(arl_source source);
 const char *arl_wording_source(arl_source source);
 
@@ -18,8 +21,5 @@ const char *arl_wording_meter(arl_meter meter);
 
 /* Whether an obstacle is a limit, and so has a source. */
 bool arl_wording_has_source(const arl_obstacle *obstacle);
-
-/* Writes the key's label into `room` and returns that, or NULL for no key. */
-const char *arl_wording_api_key(uint64_t key_id, char room[ARL_KEY_LABEL_SIZE]);
 
 #endif

@@ -36,12 +36,12 @@ static void add_outside_text(arl_text *client, const char *text)
     arl_text_add_plain(client, start);
 }
 
-static void describe_client(identity *self, const http_request *request)
+static void describe_client(identity *self, arl_limiter *limiter, const http_request *request)
 {
     if (self->key != 0) {
-        char label[ARL_KEY_LABEL_SIZE];
-        arl_key_label(self->key, label);
-        arl_text_format(&self->client, "key {s} from ", label);
+        arl_text_add(&self->client, "key ");
+        arl_limiter_label_key(limiter, self->key, &self->client);
+        arl_text_add(&self->client, " from ");
     }
     arl_text_add(&self->client, request->peer);
     const char *agent = http_request_header(request, "user-agent");
@@ -51,7 +51,8 @@ static void describe_client(identity *self, const http_request *request)
     }
 }
 
-const problem *identity_init(identity *self, const http_request *request, const char *usual_client)
+const problem *identity_init(identity *self, arl_limiter *limiter, const http_request *request,
+                             const char *usual_client)
 {
     *self = (identity){0};
     if (!read_credential(self, request)) {
@@ -63,7 +64,7 @@ const problem *identity_init(identity *self, const http_request *request, const 
     if (named) {
         add_outside_text(&self->client, named);
     } else {
-        describe_client(self, request);
+        describe_client(self, limiter, request);
     }
 
     const char *priority = http_request_header(request, "x-agent-rate-limit-priority");

@@ -14,7 +14,8 @@ typedef struct identity {
 
 /* `usual_client` names a client that does not name itself, and may be NULL. Returns NULL, or why
  * the request is refused. Free `self` either way. */
-const problem *identity_init(identity *self, const http_request *request, const char *usual_client);
+const problem *identity_init(identity *self, arl_limiter *limiter, const http_request *request,
+                             const char *usual_client);
 void identity_free(identity *self);
 
 #endif

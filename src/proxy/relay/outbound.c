@@ -32,15 +32,15 @@ static bool is_housekeeping(const http_request *request, const upstream *to)
            (start && strncmp(request->target + strlen(to->prefix), start, strlen(start)) == 0);
 }
 
-const problem *outbound_init(outbound *self, const http_request *request, const upstream *to,
-                             const char *usual_client)
+const problem *outbound_init(outbound *self, arl_limiter *limiter, const http_request *request,
+                             const upstream *to, const char *usual_client)
 {
     *self = (outbound){.request = request,
                        .base_length = strlen(to->url),
                        .keeps_host = to->is_chosen_by_client,
                        .is_unlimited = to->is_unlimited,
                        .to = &self->asked};
-    const problem *refusal = identity_init(&self->sender, request, usual_client);
+    const problem *refusal = identity_init(&self->sender, limiter, request, usual_client);
     if (refusal) {
         return refusal;
     }

@@ -24,8 +24,8 @@ typedef struct outbound {
 
 /* Needs only the request's head. `self` must not move afterwards. Returns NULL, or why the request
  * is refused. Free `self` either way. */
-const problem *outbound_init(outbound *self, const http_request *request, const upstream *to,
-                             const char *usual_client);
+const problem *outbound_init(outbound *self, arl_limiter *limiter, const http_request *request,
+                             const upstream *to, const char *usual_client);
 
 /* Weighs the body. One that is not complete will be streamed. Returns as above. */
 const problem *outbound_read_body(outbound *self, request_history *history);

@@ -244,7 +244,8 @@ void relay_begin(relays *all, http_request *request, const upstream *to)
     *self = (relay){.all = all,
                     .request = request,
                     .timer = evtimer_new(runtime_base(all->runtime), on_timer, self)};
-    const problem *refusal = outbound_init(&self->outbound, request, to, all->usual_client);
+    const problem *refusal = outbound_init(&self->outbound, runtime_limiter(all->runtime), request,
+                                           to, all->usual_client);
     if (refusal || !self->timer) {
         relay_refuse(self, refusal ? refusal : &ANSWER_NO_MEMORY);
         return;
