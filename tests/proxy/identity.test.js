@@ -59,10 +59,13 @@ test('a key is the same key wherever it is sent, and its cool-down stops no othe
 test('two keys with the same five digits are two clients, and two series', async (t) => {
   const { proxy } = await withServer(t, (reply) =>
     reply.writeHead(429).end('{"error":{"message":"5-hour usage limit reached"}}'))
-  for (const key of ['sk-1464', 'sk-1515']) await send(proxy, { ...chat(), headers: { 'api-key': key } })
+  for (const key of ['sk-1464', 'sk-1515']) {
+    await send(proxy, { ...chat(), headers: { 'api-key': key } })
+  }
   const metrics = await proxy.metrics()
   for (const name of ['key_requests_total', 'client_requests_total', 'quota_spent']) {
     const series = new RegExp(`^agent_rate_limit_${name}\\{.*key(?:="| )([\\w-]+).*\\} 1$`, 'gm')
-    assert.deepEqual([...metrics.matchAll(series)].map(([, key]) => key), ['1ff5b', '1ff5b-2'], name)
+    const labels = [...metrics.matchAll(series)].map(([, key]) => key)
+    assert.deepEqual(labels, ['1ff5b', '1ff5b-2'], name)
   }
 })
