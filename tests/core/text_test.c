@@ -85,6 +85,22 @@ TEST(a_failed_text_stays_failed_until_cleared)
     free(copy);
 }
 
+TEST(a_noun_follows_the_count_before_it)
+{
+    assert_formats("1 request, 0 tokens, 1,001 waits", "{g} request{+}, {i} token{+}, {g} wait{+}",
+                   INT64_C(1), INT64_C(0), INT64_C(1001));
+}
+
+TEST(a_number_of_any_length_is_written_whole)
+{
+    for (int64_t power = 1; power <= INT64_MAX / 10; power *= 10) {
+        char expected[64];
+        (void)snprintf(expected, sizeof expected, "%lld %lld", (long long)(10 * power - 1),
+                       (long long)(-10 * power));
+        assert_formats(expected, "{i} {i}", 10 * power - 1, -10 * power);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +110,8 @@ int main(void)
         cmocka_unit_test(json_strings_stay_strings),
         cmocka_unit_test(growth_keeps_everything_that_was_added),
         cmocka_unit_test(a_failed_text_stays_failed_until_cleared),
+        cmocka_unit_test(a_noun_follows_the_count_before_it),
+        cmocka_unit_test(a_number_of_any_length_is_written_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,24 +23,37 @@ const char *arl_text_string(const arl_text *text)
     return text->length > 0 ? text->bytes : "";
 }
 
+static bool grow(arl_text *text, size_t length)
+{
+    const size_t capacity = 2 * (text->length + length) + 64;
+    char *grown = realloc(text->bytes, capacity);
+    if (!grown) {
+        text->failed = true;
+        return false;
+    }
+    text->bytes = grown;
+    text->capacity = capacity;
+    return true;
+}
+
+/* Lengthens the text, and returns where its new bytes go. NULL without memory. */
+static inline char *extend(arl_text *text, size_t length)
+{
+    if (text->failed || (text->capacity - text->length <= length && !grow(text, length))) {
+        return NULL;
+    }
+    char *room = text->bytes + text->length;
+    text->length += length;
+    room[length] = '\0';
+    return room;
+}
+
 void arl_text_add_bytes(arl_text *text, const char *bytes, size_t length)
 {
-    if (text->failed || length == 0) {
-        return;
+    char *room = length > 0 ? extend(text, length) : NULL;
+    if (room) {
+        memcpy(room, bytes, length);
     }
-    if (text->capacity - text->length <= length) {
-        const size_t capacity = 2 * (text->length + length) + 64;
-        char *grown = realloc(text->bytes, capacity);
-        if (!grown) {
-            text->failed = true;
-            return;
-        }
-        text->bytes = grown;
-        text->capacity = capacity;
-    }
-    memcpy(text->bytes + text->length, bytes, length);
-    text->length += length;
-    text->bytes[text->length] = '\0';
 }
 
 void arl_text_add(arl_text *text, const char *string)
@@ -50,24 +63,40 @@ void arl_text_add(arl_text *text, const char *string)
 
 static void add_digits(arl_text *text, int64_t value, bool grouped)
 {
-    char digits[32];
-    size_t at = sizeof digits;
     uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    for (int written = 0; rest > 0 || written == 0; written++, rest /= 10) {
+    size_t digits = 1;
+    for (uint64_t power = 10; digits < 19 && rest >= power; power *= 10) {
+        digits++;
+    }
+    const size_t length = (value < 0) + digits + (grouped ? (digits - 1) / 3 : 0);
+    char *room = extend(text, length);
+    if (!room) {
+        return;
+    }
+    room[0] = '-';
+    char *at = room + length;
+    for (size_t written = 0; written < digits; written++, rest /= 10) {
         if (grouped && written > 0 && written % 3 == 0) {
-            digits[--at] = ',';
+            *--at = ',';
         }
-        digits[--at] = (char)('0' + rest % 10);
+        *--at = (char)('0' + rest % 10);
     }
-    if (value < 0) {
-        digits[--at] = '-';
-    }
-    arl_text_add_bytes(text, digits + at, sizeof digits - at);
 }
 
 void arl_text_add_integer(arl_text *text, int64_t value)
 {
     add_digits(text, value, false);
+}
+
+void arl_text_add_integers(arl_text *text, const int64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *comma = i > 0 ? extend(text, 1) : NULL;
+        if (comma) {
+            *comma = ',';
+        }
+        add_digits(text, values[i], false);
+    }
 }
 
 void arl_text_add_grouped(arl_text *text, int64_t value)
@@ -120,19 +149,19 @@ static size_t printable_length(const unsigned char *at)
 
 static void add_printable(arl_text *text, const char *string, bool for_json)
 {
+    const char *run = string;
     while (*string) {
         const size_t length = printable_length((const unsigned char *)string);
-        if (length == 0) {
-            arl_text_add(text, for_json && *string == '\n' ? "\\n" : "?");
-            string++;
+        if (length > 0 && !(for_json && (*string == '"' || *string == '\\'))) {
+            string += length;
             continue;
         }
-        if (for_json && (*string == '"' || *string == '\\')) {
-            arl_text_add(text, "\\");
-        }
-        arl_text_add_bytes(text, string, length);
-        string += length;
+        arl_text_add_bytes(text, run, (size_t)(string - run));
+        arl_text_add(text, length > 0 ? "\\" : for_json && *string == '\n' ? "\\n" : "?");
+        run = length > 0 ? string : string + 1;
+        string++;
     }
+    arl_text_add_bytes(text, run, (size_t)(string - run));
 }
 
 void arl_text_add_plain(arl_text *text, const char *string)
@@ -151,12 +180,18 @@ void arl_text_add_json(arl_text *text, const char *string)
     arl_text_add(text, "\"");
 }
 
+static bool is_placeholder(char kind)
+{
+    return kind == 's' || kind == 'p' || kind == 'j' || kind == 'b' || kind == 'i' || kind == 'g' ||
+           kind == 'd' || kind == '+';
+}
+
 void arl_text_vformat(arl_text *text, const char *format, va_list arguments)
 {
     const char *literal = format;
     int64_t last_count = 0;
     for (; *format; format++) {
-        if (format[0] != '{' || !format[1] || format[2] != '}' || !strchr("spjbigd+", format[1])) {
+        if (format[0] != '{' || !format[1] || format[2] != '}' || !is_placeholder(format[1])) {
             continue;
         }
         arl_text_add_bytes(text, literal, (size_t)(format - literal));

@@ -13,4 +13,7 @@ void arl_text_add_decimal(arl_text *text, double value);
 /* A copy for free(), or NULL without memory. */
 char *arl_string_copy(const char *string);
 
+/* With commas between them. */
+void arl_text_add_integers(arl_text *text, const int64_t *values, size_t count);
+
 #endif

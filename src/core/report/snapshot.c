@@ -133,25 +133,26 @@ static void add_parked(snapshot *self)
     }
 }
 
-static void add_peaks(arl_text *text, const arl_history *history, arl_measure measure)
+/* `measure` is ARL_MEASURES for the refusals. */
+static void add_steps(arl_text *text, const arl_history *history, arl_measure measure)
 {
-    for (int64_t age = ARL_HISTORY_STEPS - 1; age >= 0; age--) {
-        arl_text_add_integer(text, (int64_t)arl_history_at(history, age)->peak[measure]);
-        arl_text_add(text, age > 0 ? "," : "");
+    int64_t values[ARL_HISTORY_STEPS];
+    for (int64_t i = 0; i < ARL_HISTORY_STEPS; i++) {
+        const arl_history_step *step = arl_history_at(history, ARL_HISTORY_STEPS - 1 - i);
+        values[i] = measure < ARL_MEASURES ? (int64_t)step->peak[measure] : step->refusals;
     }
+    arl_text_add_integers(text, values, ARL_HISTORY_STEPS);
 }
 
 static void add_history(arl_text *text, const arl_history *history, arl_measure binding)
 {
     arl_text_format(text, "\"history\":{\"stepMs\":{i},\"tokens\":[", (int64_t)ARL_HISTORY_STEP_MS);
-    add_peaks(text, history, ARL_TOKENS);
+    add_steps(text, history, ARL_TOKENS);
     arl_text_add(text, "],\"binding\":[");
-    add_peaks(text, history, binding);
+    add_steps(text, history, binding);
     arl_text_add(text, "],\"refusals\":[");
-    for (int64_t age = ARL_HISTORY_STEPS - 1; age >= 0; age--) {
-        arl_text_add_integer(text, arl_history_at(history, age)->refusals);
-        arl_text_add(text, age > 0 ? "," : "]}");
-    }
+    add_steps(text, history, ARL_MEASURES);
+    arl_text_add(text, "]}");
 }
 
 /* It is told for as long as it may be waiting or filling the window. */
