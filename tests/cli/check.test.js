@@ -85,6 +85,7 @@ test('faults of YAML name the line and the cause', async (t) => {
   await refuses('```yaml\nquiet: true\n```\n', 1, /remove the Markdown/)
   await refuses('tpmLimit:\u00a01\nquiet: true\n', 2, /line 1 has a no-break space/)
   await refuses('quiet: true\ntpmLimit：1\nverbose: true\n', 3, /line 2 has a full-width colon/)
+  await refuses('tpmLimit:\u00a01\n\n# Why\nquiet: true\n', 4, /line 1 has a no-break space/)
   await refuses('<<: 5\n', 1, /<< must be given a map/)
   await refuses('tpmLimit: {{ limit }}\n', 1, /unfilled template/)
   await refuses('tpmLimit: "1\\0 0"\n', 1, /character \\0/)

@@ -17,30 +17,45 @@ static size_t line_at_offset(const char *bytes, size_t length, size_t offset)
     return line;
 }
 
-/* Such a character, pasted from a page or typed with an input method, turns its line into the
- * start of a long scalar, so libyaml stumbles only on the next one. */
-static void blame_lookalike(const char *bytes, size_t length, config_fault *fault)
+static const char *lookalike_in(const char *bytes, size_t length)
 {
     static const char *const lookalikes[][2] = {
         {"\xC2\xA0", "a no-break space"},
         {"\xE3\x80\x80", "a full-width space"},
         {"\xEF\xBC\x9A", "a full-width colon"},
     };
+    for (size_t i = 0; i < sizeof lookalikes / sizeof *lookalikes; i++) {
+        if (memmem(bytes, length, lookalikes[i][0], strlen(lookalikes[i][0])) != NULL) {
+            return lookalikes[i][1];
+        }
+    }
+    return NULL;
+}
+
+/* Such a character, pasted from a page or typed with an input method, turns its line into the
+ * start of a long scalar, so libyaml stumbles only on the next line that is no blank or comment. */
+static void blame_lookalike(const char *bytes, size_t length, config_fault *fault)
+{
     const char *end = bytes + length;
+    const char *found = NULL;
+    size_t found_line = 0;
     for (size_t line = 1; bytes < end && line <= fault->line; line++) {
         const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
         const char *next = newline != NULL ? newline + 1 : end;
         const char *comment = memchr(bytes, '#', (size_t)(next - bytes));
-        const size_t span = (size_t)((comment != NULL ? comment : next) - bytes);
-        for (size_t i = 0; i < sizeof lookalikes / sizeof *lookalikes; i++) {
-            if (line + 1 >= fault->line &&
-                memmem(bytes, span, lookalikes[i][0], strlen(lookalikes[i][0])) != NULL) {
-                arl_text_format(&fault->message, "; line {i} has {s}, so type it again in ASCII",
-                                (int64_t)line, lookalikes[i][1]);
-                return;
-            }
+        const char *last = comment != NULL ? comment : next;
+        while (last > bytes && (unsigned char)last[-1] <= ' ') {
+            last--;
+        }
+        if (last > bytes && (line < fault->line || found == NULL)) {
+            found = lookalike_in(bytes, (size_t)(last - bytes));
+            found_line = line;
         }
         bytes = next;
+    }
+    if (found != NULL) {
+        arl_text_format(&fault->message, "; line {i} has {s}, so type it again in ASCII",
+                        (int64_t)found_line, found);
     }
 }
 
