@@ -3,6 +3,7 @@ SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 MAKEFLAGS += --no-print-directory
 export PATH := $(CURDIR)/build/tools/bin:$(PATH)
+export NODE_COMPILE_CACHE := $(CURDIR)/build/node-compile-cache
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SETUP := @scripts/setup.sh
@@ -13,7 +14,7 @@ C_FILES := $(shell find include src man tests bench -name '*.[ch]' 2>/dev/null)
 
 # Usage: $(call build,FOLDER,CMAKE OPTIONS,BUILD OPTIONS)
 define build
-	@cmake -S . -B build/$(1) --no-warn-unused-cli $(2) >/dev/null
+	@cmake -S . -B build/$(1) --no-warn-unused-cli -DCMAKE_{RULE,TARGET}_MESSAGES=OFF $(2) >/dev/null
 	@MAKEFLAGS=-s cmake --build build/$(1) -j $(JOBS) $(3)
 endef
 
@@ -57,14 +58,16 @@ bench: release
 	node bench/proxy.js
 	node bench/run.js
 
-# The linters take the CPU that the tests leave while they wait for real clocks.
+# Both cores are kept busy. Node.js and its packages arrive while the C code compiles. Then what
+# needs no real clock takes the CPU that the other tests leave while they wait.
 ALREADY_BUILT := --keep-going --old-file=sanitize --old-file=fresh-wasm
 test:
-	$(SETUP) js oldest-node native wasm lint test
-	@$(MAKE) sanitize fresh-wasm
-	@nice -n 19 $(MAKE) $(ALREADY_BUILT) lint >build/lint.log 2>&1 & linting=$$!; status=0; \
-	  $(MAKE) $(ALREADY_BUILT) check-wasm test-c test-fuzz test-js test-release || status=1; \
-	  wait $$linting || status=1; cat build/lint.log; exit $$status
+	@scripts/setup.sh js oldest-node & installing=$$!; status=0; \
+	  scripts/setup.sh native wasm lint test && $(MAKE) sanitize fresh-wasm || status=1; \
+	  wait $$installing && exit $$status
+	@nice -n 19 $(MAKE) $(ALREADY_BUILT) test-c lint >build/background.log 2>&1 & background=$$!; \
+	  status=0; $(MAKE) $(ALREADY_BUILT) check-wasm test-js test-release test-fuzz || status=1; \
+	  wait $$background || status=1; cat build/background.log; exit $$status
 
 test-c: sanitize
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure --no-tests=error

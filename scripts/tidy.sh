@@ -5,6 +5,9 @@ set -euo pipefail
 jobs=$1
 shift
 
+# The analyser walks a large heap at random, which huge pages make about a seventh quicker.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864
+
 for file in "$@"; do
   case $file in
     src/wasm/*) echo "build/wasm $file" ;;

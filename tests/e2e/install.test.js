@@ -47,7 +47,7 @@ after(() => rm(scratch, { recursive: true, force: true }))
 
 const bareDsh = (t, options) => setup(t, {
   config: null, mock: { steps: 2 }, env: { PATH: bin, npm_config_prefer_offline: 'true' },
-  ...options,
+  lean: false, ...options,
 })
 
 async function assertLimitsATurn({ dsh, agentCalls }) {

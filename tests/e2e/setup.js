@@ -10,7 +10,7 @@ export const LOADED = '[agent-rate-limit] Plugin loaded. TPM: 1200000, RPM: 1500
 export async function setup(t, { mock, config = {}, ...options } = {}) {
   const provider = await startProvider(mock)
   t.after(provider.close)
-  const dsh = await createDsh({ provider, ...options })
+  const dsh = await createDsh({ provider, lean: true, ...options })
   t.after(dsh.close)
   if (config) {
     await dsh.linkPlugin()

@@ -13,7 +13,7 @@ import { mockProvider } from './support/worker.js'
 /** The file is the default store, so it is not named. */
 async function prepareDsh(t, kind, provider, config) {
   const env = kind === 'valkey' ? { AGENT_RATE_LIMIT_STORE: (await startValkey(t)).address } : {}
-  const dsh = await createDsh({ provider, env })
+  const dsh = await createDsh({ provider, env, lean: true })
   defer(t, dsh.close)
   await dsh.linkPlugin()
   await dsh.configure(config)

@@ -72,13 +72,19 @@ static bool surely_slides(const sim_scenario *scenario)
 
 bool stays_within_limits(const sim_scenario *scenario, const sim_run *run, FILE *out)
 {
+    /* Attempts lie in the order of asking, so those before `first` count for none from here on. */
+    size_t first = 0;
     for (size_t i = 0; i < run->attempt_count; i++) {
         const sim_attempt *later = &run->attempts[i];
         if (later->sent_ms == NEVER) {
             continue;
         }
+        while (first < i &&
+               run->attempts[first].ended_ms <= later->asked_ms - scenario->quota.window_ms) {
+            first++;
+        }
         usage known = {0};
-        for (size_t j = 0; j < run->attempt_count; j++) {
+        for (size_t j = first; j < run->attempt_count; j++) {
             const sim_attempt *earlier = &run->attempts[j];
             if (earlier->asked_ms > later->sent_ms) {
                 break;

@@ -1,16 +1,19 @@
 // Real DSH in a scratch home, with telemetry off, pointed at a mock provider.
 //
 //   const dsh = await createDsh({ provider })   // and: profile ('headless' or 'web'), adapter
-//   t.after(dsh.close)                          //   ('deepseek' or 'pi-ai'), env, node
+//   t.after(dsh.close)                          //   ('deepseek' or 'pi-ai'), env, node, lean
 //   await dsh.linkPlugin()                      // quick; or dsh.plugin('add', tarballOrUrl)
 //   await dsh.configure({ tpmLimit: 50_000 })   // writes the profile's cordis.patch.yml
 //   const { code, stdout, stderr } = await dsh.turn('hello')
 //   const web = await dsh.web()                 // { url, stdout, stderr, child, exited }
 //
 // The default ledger lies under dsh.env.XDG_STATE_HOME, so turns of one `dsh` share a quota.
+// With `lean`, the pi-ai adapter is off until a row sets it up: it is half of what DSH loads.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { cp, mkdir, mkdtemp, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises'
+import {
+  cp, mkdir, mkdtemp, readFile, readdir, rename, rm, symlink, writeFile,
+} from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -22,6 +25,8 @@ export const PACKAGE_NAME = 'dsh-agent-rate-limit'
 /** The name of each adapter's route, which is also its pool's. */
 export const ROUTES = { deepseek: 'deepseek-official', 'pi-ai': 'mock' }
 
+const PI_AI = 'llm-pi-ai'
+
 function adapterRows(adapter, url) {
   if (adapter === 'deepseek') return []
   const route = {
@@ -31,10 +36,16 @@ function adapterRows(adapter, url) {
     models: [{ id: 'mock-model', contextWindow: 128_000, maxTokens: 4096 }],
   }
   return [
-    { id: 'llm-pi-ai', config: { providers: { [ROUTES[adapter]]: route } } },
+    { id: PI_AI, config: { providers: { [ROUTES[adapter]]: route } } },
     { id: 'agent-default-model', config: { provider: ROUTES[adapter], model: 'mock-model' } },
   ]
 }
+
+const readFiles = async (folder) => Promise.all(
+  (await readdir(folder)).map(async (name) => [name, await readFile(join(folder, name))]))
+
+/** The files of each new profile. DSH is started to write them only once. */
+const newProfiles = {}
 
 /** `provider` is anything with a `url`: a mock, or a proxy in front of one. */
 export async function createDsh({ provider, profile = 'headless', adapter = 'deepseek', ...more }) {
@@ -86,7 +97,9 @@ export async function createDsh({ provider, profile = 'headless', adapter = 'dee
   /** Replaces the profile's patch with the adapter's rows and these. JSON is YAML. */
   async function patch(...rows) {
     const draft = join(scratch, 'patch.yml')
-    await writeFile(draft, JSON.stringify([...adapterRows(adapter, provider.url), ...rows]))
+    const all = [...adapterRows(adapter, provider.url), ...rows]
+    if (more.lean && !all.some(({ id }) => id === PI_AI)) all.push({ id: PI_AI, disabled: true })
+    await writeFile(draft, JSON.stringify(all))
     // DSH's watcher drops a change that comes within 50 ms of the last one that it saw.
     if (isWatching) await sleep(500)
     // Written in place, the file may be read while empty, and DSH then misses the rest.
@@ -102,7 +115,11 @@ export async function createDsh({ provider, profile = 'headless', adapter = 'dee
   }
 
   await mkdir(workspace)
-  await mustSucceed('--profile', profile, '--dump-config') // Creates the profile.
+  newProfiles[profile]
+    ??= mustSucceed('--profile', profile, '--dump-config').then(() => readFiles(profileDir))
+  const files = await newProfiles[profile]
+  await mkdir(profileDir, { recursive: true })
+  for (const [name, content] of files) await writeFile(join(profileDir, name), content)
   await patch()
 
   return {

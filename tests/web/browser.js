@@ -16,9 +16,11 @@ export async function callRpc(url, channel, method, payload) {
   return response.ok ? (await response.json()).result : { ok: false, status: response.status }
 }
 
+// The headless shell is the same engine, without browser windows that cost a second each to open.
 function launchChromium() {
+  const path = execFileSync('which', ['chromium-headless-shell'], { encoding: 'utf8' })
   return chromium.launch({
-    executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
+    executablePath: path.trim(),
     args: ['--disable-background-networking', '--disable-component-update'],
   })
 }
