@@ -54,9 +54,14 @@ var import_react3 = require("react");
 
 // plugin/client/format.js
 var NAMED_WINDOWS = { 1e3: "second", 6e4: "minute", 36e5: "hour", 864e5: "day" };
+var formats = {};
 function formatCount(t, count) {
-  if (count < 1e4) return count.toLocaleString(t("language"));
-  return count.toLocaleString(t("language"), { notation: "compact", maximumSignificantDigits: 3 });
+  const language = t("language");
+  const { whole, compact } = formats[language] ??= {
+    whole: new Intl.NumberFormat(language),
+    compact: new Intl.NumberFormat(language, { notation: "compact", maximumSignificantDigits: 3 })
+  };
+  return (count < 1e4 ? whole : compact).format(count);
 }
 function formatAmount(t, measure, count) {
   const unit = count === 1 ? measure.replace(/s$/, "") : measure;

@@ -4,13 +4,23 @@
 const NAMED_WINDOWS = { 1000: 'second', 60_000: 'minute', 3_600_000: 'hour', 86_400_000: 'day' }
 
 /**
+ * By language. Making one costs far more than using it.
+ * @type {Record<string, { whole: Intl.NumberFormat, compact: Intl.NumberFormat }>}
+ */
+const formats = {}
+
+/**
  * Short enough for a narrow column: 1,250 and 941K, or 94.1万.
  * @param {Translate} t
  * @param {number} count
  */
 export function formatCount(t, count) {
-  if (count < 10_000) return count.toLocaleString(t('language'))
-  return count.toLocaleString(t('language'), { notation: 'compact', maximumSignificantDigits: 3 })
+  const language = t('language')
+  const { whole, compact } = formats[language] ??= {
+    whole: new Intl.NumberFormat(language),
+    compact: new Intl.NumberFormat(language, { notation: 'compact', maximumSignificantDigits: 3 }),
+  }
+  return (count < 10_000 ? whole : compact).format(count)
 }
 
 /**

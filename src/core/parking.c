@@ -177,8 +177,11 @@ static void look_at_lot(arl_limiter *limiter, arl_parking_lot *lot)
 /* Those behind a waiter that is free to go are judged when their turn comes. */
 static void clear_queue(arl_limiter *limiter, const arl_pool *pool)
 {
-    ARL_EACH (link, &pool->lanes) {
-        const arl_lane *lane = ARL_ITEM(link, arl_lane, in_pool);
+    if (!pool->queue) {
+        return;
+    }
+    ARL_EACH (link, &pool->queue->busy_lanes) {
+        const arl_lane *lane = ARL_ITEM(link, arl_lane_queue, in_busy)->lane;
         const arl_waiter *first;
         do {
             first = arl_queue_first_own(lane);

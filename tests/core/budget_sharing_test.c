@@ -7,6 +7,7 @@ enum { PROCESSES = 8, RING = 8192, LIMIT = 40, MOST_SENT = 8192 };
 typedef struct world {
     uint64_t seed;
     const char *budget;
+    int64_t models; /* How many share the budget. */
     int64_t now_ms;
     uint64_t started;
     host hosts[PROCESSES];
@@ -73,7 +74,9 @@ static void play_round(world *self)
     for (size_t i = 0; i < PROCESSES; i++) {
         self->hosts[i].now_ms = self->now_ms;
         if (random_below(&self->seed, (int64_t)i + 2) == 0) {
-            calls[i] = ask_route(&self->hosts[i], i < PROCESSES - 1 ? "p" : "q", "m", (arl_ask){0});
+            const char model[] = {(char)('m' + (int64_t)self->sent % self->models), '\0'};
+            calls[i] =
+                ask_route(&self->hosts[i], i < PROCESSES - 1 ? "p" : "q", model, (arl_ask){0});
         }
     }
     const size_t first = (size_t)random_below(&self->seed, PROCESSES);
@@ -96,11 +99,12 @@ static void play_round(world *self)
     }
 }
 
+/* The seed is also the number of models. */
 static world *play(const char *budget, uint64_t seed, int64_t span_ms, int64_t longest_gap_ms)
 {
     world *self = malloc(sizeof *self);
     assert_non_null(self);
-    *self = (world){.seed = seed, .budget = budget, .now_ms = NOON};
+    *self = (world){.seed = seed, .budget = budget, .models = (int64_t)seed, .now_ms = NOON};
     for (size_t i = 0; i < PROCESSES; i++) {
         restart(self, i);
     }

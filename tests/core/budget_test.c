@@ -311,6 +311,26 @@ TEST(each_of_many_that_wait_for_a_budget_is_told_once_it_cannot_go_in_time)
     arl_limiter_free(h.limiter);
 }
 
+TEST(many_models_share_a_rolling_budget_and_get_its_room_back_on_time)
+{
+    host h = host_with_budget("", "per=1h,requests=300");
+    for (int i = 0; i < 1000; i++) {
+        char model[16];
+        (void)snprintf(model, sizeof model, "m%d", i % 100);
+        run_until(&h, h.now_ms + 5000);
+        arl_call *call = ask_route(&h, "p", model, (arl_ask){0});
+        const int64_t due_ms = NOON + 5000 * (i % 300 + 1) + i / 300 * HOUR;
+        if (i > 0 && i % 300 == 0) {
+            h.now_ms += turned_away(&h, call, "has room again");
+            call = ask_route(&h, "p", model, (arl_ask){0});
+        }
+        assert_in_range(goes_at(&h, call), due_ms, due_ms + i / 300 * (HOUR / 48));
+        complete(&h, call, 1, 0);
+    }
+    assert_int_equal(number_at(&h, "/pools/0/today/requests"), 1000);
+    arl_limiter_free(h.limiter);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -337,6 +357,7 @@ int main(void)
         cmocka_unit_test(an_opening_costs_the_same_however_many_wait_for_it),
         cmocka_unit_test(a_long_batch_that_waits_for_a_budget_keeps_no_other_client_from_its_turn),
         cmocka_unit_test(each_of_many_that_wait_for_a_budget_is_told_once_it_cannot_go_in_time),
+        cmocka_unit_test(many_models_share_a_rolling_budget_and_get_its_room_back_on_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,7 +18,7 @@ int command_reset(const arguments *given, settings *loaded)
     arl_limiter_reset(limiter, clock_now_ms());
     runtime_refresh(visitor);
 
-    const char *json = arl_report_json(limiter, NULL, clock_now_ms());
+    const char *json = arl_report_json_up_to(limiter, 0, clock_now_ms());
     json_object *snapshot = json != NULL ? json_tokener_parse(json) : NULL;
     arl_text problem = {0};
     const bool ok = snapshot != NULL && !status_view_problem(&problem, snapshot);

@@ -73,14 +73,18 @@ static bool show(const display *self, const char *json, json_object *snapshot)
 
 static bool refresh_and_show(const display *self, runtime *reader)
 {
+    arl_limiter *limiter = runtime_limiter(reader);
+    const bool wants_json = self->given->wants_json;
     runtime_refresh(reader);
-    const char *json = arl_report_json(runtime_limiter(reader), NULL, clock_now_ms());
+    /* JSON is printed as it is, so only the store's health is read from it. */
+    const char *json = arl_report_json_up_to(limiter, wants_json ? 0 : SIZE_MAX, clock_now_ms());
     json_object *snapshot = json != NULL ? json_tokener_parse(json) : NULL;
-    if (snapshot == NULL) {
+    json = wants_json ? arl_report_json(limiter, NULL, clock_now_ms()) : json;
+    const bool has_memory = snapshot != NULL && json != NULL;
+    if (!has_memory) {
         log_line("out of memory");
-        return false;
     }
-    const bool ok = show(self, json, snapshot);
+    const bool ok = has_memory && show(self, json, snapshot);
     json_object_put(snapshot);
     return ok;
 }

@@ -84,6 +84,7 @@ static arl_closure closure_by_budgets(const arl_quota *quota, arl_pool *pool, co
     if (room[ARL_REQUESTS] > 0 && room[ARL_TOKENS] > need.of[ARL_TOKENS]) {
         return latest;
     }
+    arl_consumption_pool(quota, pool);
     room[ARL_REQUESTS] = ARL_UNLIMITED;
     room[ARL_TOKENS] = ARL_UNLIMITED;
     bool awaits_refund = true;
@@ -149,6 +150,7 @@ void arl_budget_reconfigure(arl_quota *quota)
     ARL_EACH (link, &quota->pool_list) {
         arl_pool *pool = ARL_ITEM(link, arl_pool, in_quota);
         pool->budget_room = (arl_amounts){{0}};
+        arl_consumption_unpool(pool);
         arl_consumption_note_news(quota, pool);
     }
 }

@@ -9,7 +9,13 @@ enum {
     /* By then every process has written what it charged. */
     SLOT_CLOSES_MS = 10000,
     COARSEN_EVERY_MS = 10000,
+    SPARE_POOLED_SLOTS = 64,
 };
+
+typedef struct arl_pooled_use {
+    arl_tally tally;
+    size_t coarsens_at; /* A number of slots. */
+} arl_pooled_use;
 
 arl_consumption *arl_consumption_of(arl_lane *lane)
 {
@@ -19,8 +25,20 @@ arl_consumption *arl_consumption_of(arl_lane *lane)
     return lane->consumption;
 }
 
+void arl_consumption_unpool(arl_pool *pool)
+{
+    if (pool->pooled_use) {
+        arl_tally_free(&pool->pooled_use->tally);
+        free(pool->pooled_use);
+        pool->pooled_use = NULL;
+    }
+}
+
 void arl_consumption_free_all(arl_quota *quota)
 {
+    ARL_EACH (link, &quota->pool_list) {
+        arl_consumption_unpool(ARL_ITEM(link, arl_pool, in_quota));
+    }
     ARL_EACH (link, &quota->lane_list) {
         arl_lane *lane = ARL_ITEM(link, arl_lane, in_quota);
         if (lane->consumption) {
@@ -32,13 +50,18 @@ void arl_consumption_free_all(arl_quota *quota)
     }
 }
 
-void arl_consumption_refine(arl_consumption *consumption, arl_detail detail)
+static void refine(arl_detail *detail, arl_detail needed)
 {
-    consumption->detail.grain_ms = arl_min(consumption->detail.grain_ms, detail.grain_ms);
-    consumption->detail.horizon_ms = arl_max(consumption->detail.horizon_ms, detail.horizon_ms);
+    detail->grain_ms = arl_min(detail->grain_ms, needed.grain_ms);
+    detail->horizon_ms = arl_max(detail->horizon_ms, needed.horizon_ms);
 }
 
-static void refine_for_budgets(arl_consumption *consumption, const arl_budgets *budgets)
+void arl_consumption_refine(arl_consumption *consumption, arl_detail detail)
+{
+    refine(&consumption->detail, detail);
+}
+
+static void refine_for_budgets(arl_detail *detail, const arl_budgets *budgets)
 {
     for (size_t i = 0; budgets && i < budgets->count; i++) {
         const arl_calendar *calendar = &budgets->of[i].calendar;
@@ -48,8 +71,7 @@ static void refine_for_budgets(arl_consumption *consumption, const arl_budgets *
                                                    ? arl_tally_grain_dividing(calendar->period_ms)
                                                    : ARL_DAY_MS)
                                      : calendar->period_ms / ARL_SLOTS_PER_AGE;
-        arl_consumption_refine(consumption,
-                               (arl_detail){grain_ms, calendar->period_ms + ARL_DAY_MS});
+        refine(detail, (arl_detail){grain_ms, calendar->period_ms + ARL_DAY_MS});
     }
 }
 
@@ -68,6 +90,44 @@ static void coarsen_if_due(const arl_quota *quota, arl_consumption *consumption,
 {
     if (quota->now_ms - consumption->coarsened_ms >= COARSEN_EVERY_MS) {
         arl_consumption_coarsen(quota, consumption, synced_ms);
+    }
+}
+
+static void add_to_pool(const arl_quota *quota, const arl_pool *pool, const arl_tally_slot *use)
+{
+    arl_pooled_use *pooled = pool->pooled_use;
+    if (!pooled) {
+        return;
+    }
+    arl_tally_add(&pooled->tally, use);
+    if (pooled->tally.count >= pooled->coarsens_at) {
+        arl_detail detail = ARL_USUAL_DETAIL;
+        refine_for_budgets(&detail, pool->limits.budgets);
+        arl_tally_coarsen(&pooled->tally, detail, arl_quota_date_ms(quota) - SLOT_CLOSES_MS);
+        pooled->coarsens_at = pooled->tally.count + SPARE_POOLED_SLOTS;
+    }
+}
+
+static void add_all_to_pool(const arl_quota *quota, const arl_pool *pool, const arl_tally *tally)
+{
+    for (size_t i = 0; i < tally->count; i++) {
+        add_to_pool(quota, pool, &tally->slots[i]);
+    }
+}
+
+void arl_consumption_pool(const arl_quota *quota, arl_pool *pool)
+{
+    const bool has_one_lane = pool->lanes.next == pool->lanes.previous;
+    if (has_one_lane || pool->pooled_use ||
+        (pool->pooled_use = calloc(1, sizeof *pool->pooled_use)) == NULL) {
+        return;
+    }
+    ARL_EACH (link, &pool->lanes) {
+        const arl_consumption *consumption = ARL_ITEM(link, arl_lane, in_pool)->consumption;
+        if (consumption) {
+            add_all_to_pool(quota, pool, &consumption->shared);
+            add_all_to_pool(quota, pool, &consumption->unpublished);
+        }
     }
 }
 
@@ -91,11 +151,12 @@ static void add_own(arl_quota *quota, arl_lane *lane, const arl_tally_slot *use)
     if (!consumption) {
         return;
     }
-    refine_for_budgets(consumption, lane->pool->limits.budgets);
+    refine_for_budgets(&consumption->detail, lane->pool->limits.budgets);
     arl_tally_add(&consumption->unpublished, use);
     if (!quota->changes.is_shared || consumption->unpublished.count > ARL_SLOTS_PER_AGE) {
         coarsen_if_due(quota, consumption, 0);
     }
+    add_to_pool(quota, lane->pool, use);
     take_from_room(quota, lane->pool, use);
     arl_changes_note_lane(quota, lane, ARL_CHANGED_CONSUMPTION);
 }
@@ -177,15 +238,24 @@ void arl_consumption_count_overflow(arl_quota *quota, arl_lane *lane)
     add_own(quota, lane, &(arl_tally_slot){arl_quota_date_ms(quota), .of = {[ARL_OVERFLOWED] = 1}});
 }
 
-arl_consumed arl_consumption_between(const arl_pool *pool, int64_t from_ms, int64_t to_ms)
+static void sum_lanes(const arl_pool *pool, int64_t from_ms, int64_t to_ms, arl_consumed *use)
 {
-    arl_consumed use = {0};
     ARL_EACH (link, &pool->lanes) {
         const arl_consumption *consumption = ARL_ITEM(link, arl_lane, in_pool)->consumption;
         if (consumption) {
-            arl_tally_sum(&consumption->shared, from_ms, to_ms, &use);
-            arl_tally_sum(&consumption->unpublished, from_ms, to_ms, &use);
+            arl_tally_sum(&consumption->shared, from_ms, to_ms, use);
+            arl_tally_sum(&consumption->unpublished, from_ms, to_ms, use);
         }
+    }
+}
+
+arl_consumed arl_consumption_between(const arl_pool *pool, int64_t from_ms, int64_t to_ms)
+{
+    arl_consumed use = {0};
+    if (pool->pooled_use) {
+        arl_tally_sum(&pool->pooled_use->tally, from_ms, to_ms, &use);
+    } else {
+        sum_lanes(pool, from_ms, to_ms, &use);
     }
     /* A refund can be read before the count that holds its charge. */
     use.requests = arl_max(0, use.requests);
@@ -208,9 +278,10 @@ void arl_consumption_add(arl_quota *quota, arl_lane *lane, const arl_tally_slot 
 {
     arl_consumption *consumption = arl_consumption_of(lane);
     if (consumption) {
-        refine_for_budgets(consumption, lane->pool->limits.budgets);
+        refine_for_budgets(&consumption->detail, lane->pool->limits.budgets);
         arl_tally_add(&consumption->shared, use);
         coarsen_if_due(quota, consumption, synced_ms);
+        add_to_pool(quota, lane->pool, use);
         take_from_room(quota, lane->pool, use);
     }
 }
@@ -220,6 +291,7 @@ void arl_consumption_merge(arl_quota *quota, arl_lane *lane, const arl_tally_slo
     arl_consumption *consumption = arl_consumption_of(lane);
     if (consumption) {
         arl_tally_merge(&consumption->shared, slot);
+        arl_consumption_unpool(lane->pool);
         take_from_room(quota, lane->pool, slot);
     }
 }

@@ -65,6 +65,11 @@ void arl_consumption_count_overflow(arl_quota *quota, arl_lane *lane);
 /* The pool's use from one Unix time until before another. */
 arl_consumed arl_consumption_between(const arl_pool *pool, int64_t from_ms, int64_t to_ms);
 
+/* From now on the pool keeps the sum over its lanes, so that the call above costs the same however
+ * many models and keys it has. The second drops that sum, as is needed when lanes have moved. */
+void arl_consumption_pool(const arl_quota *quota, arl_pool *pool);
+void arl_consumption_unpool(arl_pool *pool);
+
 /* ---- For the ledger. `synced_ms` is the date up to which it has been read. ---- */
 
 /* The unpublished slots have been written. */

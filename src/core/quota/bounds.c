@@ -49,7 +49,7 @@ static arl_bound default_bound(const arl_lane *lane, arl_measure measure, arl_bo
     bound.most = pool->is_adaptive ? ARL_UNLIMITED : bound.limit;
     bound.meter = pool->is_adaptive ? ARL_METER_SLIDING : bound.meter;
     /* A model with a high stated limit must not use up the default of the others. */
-    bound.on_lane = pool->is_per_model[measure];
+    bound.on_lane = pool->stating_lanes[measure] > 0;
     return bound;
 }
 
@@ -93,37 +93,37 @@ int64_t arl_bounds_in_force(const arl_lane *lane, arl_measure measure)
     return limit;
 }
 
-static void note_stated(arl_pool *pool, const arl_lane *lane)
+/* Adds what the lane was taught to its pool's counts, or with -1 takes it out. */
+static void count_lane(arl_pool *pool, const arl_lane *lane, int32_t change)
 {
     for (arl_measure measure = 0; measure < ARL_MEASURES; measure++) {
-        pool->is_per_model[measure] |= is_replaced(lane, measure);
+        pool->stating_lanes[measure] += is_replaced(lane, measure) ? change : 0;
     }
+    pool->cache_skipping_lanes += lane->taught.skips_cache_reads ? change : 0;
+}
+
+static void settle_cache_reads(arl_pool *pool)
+{
+    const bool skips = pool->cache_skipping_lanes > 0 && !pool->limits.cache_reads_is_set;
+    arl_window_count_cache_reads(pool, pool->limits.count_cache_reads && !skips);
 }
 
 void arl_bounds_review(arl_pool *pool)
 {
-    bool skips_cache_reads = false;
-    memset(pool->is_per_model, 0, sizeof pool->is_per_model);
+    memset(pool->stating_lanes, 0, sizeof pool->stating_lanes);
+    pool->cache_skipping_lanes = 0;
     ARL_EACH (link, &pool->lanes) {
-        const arl_lane *lane = ARL_ITEM(link, arl_lane, in_pool);
-        note_stated(pool, lane);
-        skips_cache_reads |= lane->taught.skips_cache_reads && !pool->limits.cache_reads_is_set;
+        count_lane(pool, ARL_ITEM(link, arl_lane, in_pool), 1);
     }
-    arl_window_count_cache_reads(pool, pool->limits.count_cache_reads && !skips_cache_reads);
+    settle_cache_reads(pool);
 }
 
 void arl_bounds_teach(arl_quota *quota, arl_lane *lane, const arl_taught *taught)
 {
-    bool needs_review = taught->skips_cache_reads != lane->taught.skips_cache_reads;
-    for (arl_measure measure = 0; measure < ARL_MEASURES; measure++) {
-        needs_review |= lane->taught.stated.of[measure] > 0 && taught->stated.of[measure] == 0;
-    }
+    count_lane(lane->pool, lane, -1);
     lane->taught = *taught;
-    if (needs_review) {
-        arl_bounds_review(lane->pool);
-    } else {
-        note_stated(lane->pool, lane);
-    }
+    count_lane(lane->pool, lane, 1);
+    settle_cache_reads(lane->pool);
     arl_changes_mark_dirty(quota, lane->pool);
 }
 

@@ -56,8 +56,9 @@ typedef struct arl_pool {
     bool counts_cache_reads; /* As `limits` says, unless the provider has shown otherwise. */
     arl_amounts in_force;    /* `limits` after the safety factor; ARL_UNLIMITED for none. */
     bool has_route;          /* False while only other processes use it. */
-    bool is_per_model[ARL_MEASURES]; /* The provider has stated this limit for some model. */
-    bool is_adopted[ARL_MEASURES];   /* This limit is that of another process. */
+    int32_t stating_lanes[ARL_MEASURES]; /* For how many the provider has stated this limit. */
+    int32_t cache_skipping_lanes;        /* For how many it has shown that cache reads are free. */
+    bool is_adopted[ARL_MEASURES];       /* This limit is that of another process. */
     int64_t peer_token_limit; /* What the last other process with this window had set, or 0. */
     arl_load load;
     arl_link lanes;
@@ -71,7 +72,8 @@ typedef struct arl_pool {
 
     arl_link in_budget_news;         /* While its waiting calls need another look at the budgets. */
     struct arl_parking_lot *parking; /* parking.c's, and NULL until a call has waited there. */
-    arl_amounts budget_room;         /* The budget's: at least this much is left, */
+    struct arl_pooled_use *pooled_use;     /* The budget's: the sum over its lanes, or NULL. */
+    arl_amounts budget_room;               /* The budget's: at least this much is left, */
     struct arl_overflow_totals *overflows; /* and where requests went instead, or NULL. */
     int64_t closure_notice_due_ms;         /* The report's: rations the lines about a spent one. */
     struct arl_pool_queue *queue;          /* The schedule's, and NULL until it has use for one. */

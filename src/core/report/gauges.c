@@ -51,7 +51,7 @@ static arl_gauge pool_gauge(const arl_quota *quota, const arl_pool *pool, arl_me
     gauge.full_limit =
         is_peers ? bound.limit : arl_max(is_set ? 0 : bound.limit, pool->limits.limit[measure]);
     gauge.is_enforced = is_enforced || is_peers;
-    gauge.is_replaced = !gauge.is_enforced && pool->is_per_model[measure];
+    gauge.is_replaced = !gauge.is_enforced && pool->stating_lanes[measure] > 0;
     return gauge;
 }
 
