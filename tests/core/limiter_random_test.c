@@ -129,7 +129,10 @@ static void step(world *self)
     const int64_t kind = random_below(&self->seed, 100);
     own->h.now_ms = self->now_ms;
     own->h.log[0] = '\0';
-    if (kind < 45) {
+    if (kind < 2) {
+        arl_route_expect_key(own->h.limiter, arl_route_get(own->h.limiter, "p", "a"),
+                             3 * (uint64_t)random_below(&self->seed, 3), self->now_ms);
+    } else if (kind < 45) {
         use_call(self, own, (size_t)random_below(&self->seed, CALLS));
     } else if (kind < 60) {
         pump(&own->h);
