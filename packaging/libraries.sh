@@ -71,12 +71,14 @@ build_sqlite3() {
 
 build_openssl() {
   # The system's openssl.cnf is meant for the system's OpenSSL, and may name modules for it to load.
+  # OpenSSL records the paths of its compiler and its modules, which must not name this machine's.
   perl "$source/Configure" "$openssl_target" --prefix="$prefix" --libdir=lib --openssldir=/etc/ssl \
-    -O2 no-{shared,tests,autoload-config,dso,engine,module,legacy,async,ui-console} \
+    CC="$(realpath --relative-to=. "$CC")" -O2 \
+    no-{shared,tests,autoload-config,dso,engine,module,legacy,async,ui-console} \
     no-{comp,dtls,ssl3,srp,psk,srtp,nextprotoneg,cms,cmp,ts,ct,ocsp,rfc3779} \
     no-{dsa,ec2m,gost,sm2,sm3,sm4,aria,bf,blake2,camellia,cast,cmac,des,idea,md4,mdc2,ocb} \
     no-{rc2,rc4,rmd160,scrypt,seed,siphash,siv,whirlpool}
-  make -j "$jobs" build_libs
+  make -j "$jobs" build_libs {ENGINES,MODULES}DIR=/dev/null
   make install_dev
 }
 

@@ -48,10 +48,7 @@ for (const platform of PLATFORMS) {
     assert.match(output('file', program), FORMATS[platform])
     if (platform.startsWith('linux')) checkLinux(program)
     else checkMacos(program, platform)
-    // OpenSSL records its compiler, and two folders of modules that this build cannot load.
-    for (const rest of readFileSync(program, 'latin1').split(ROOT).slice(1)) {
-      assert.match(rest.slice(0, 60), /^\/build\/cross\/[\w-]+\/(tools\/cc|lib\/(engines|ossl-modules))/)
-    }
+    assert.ok(!readFileSync(program).includes(ROOT), 'it names the folder that it was built in')
 
     assert.deepEqual(readdirSync(join(folder, 'licenses')), LIBRARIES.map((name) => `${name}.txt`))
     for (const name of LIBRARIES) {
@@ -59,3 +56,12 @@ for (const platform of PLATFORMS) {
     }
   })
 }
+
+test('the Debian package does not name the folder that it was built in', (t) => {
+  const { dir } = createSandbox(t)
+  output('dpkg-deb', '--raw-extract', readdirSync(DIST).find((name) => name.endsWith('.deb')), dir)
+  const files = readdirSync(dir, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name))
+  assert.ok(files.includes(join(dir, 'usr/bin/agent-rate-limit')))
+  assert.deepEqual(files.filter((file) => readFileSync(file).includes(ROOT)), [])
+})
