@@ -9,6 +9,13 @@
 
 #include <cmocka.h>
 
+/* cmocka does not say that a failure ends the test, so the linter would follow it further. */
+#ifdef __clang_analyzer__
+#include <stdlib.h>
+#define _fail(file, line) abort()
+#define _assert_true(holds, text, file, line) ((holds) ? (void)0 : abort())
+#endif
+
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 /* A number from 0 to `bound` - 1. */
