@@ -11,7 +11,9 @@ typedef struct job {
     uint64_t conversation;
     arl_priority priority;
     bool repeats;       /* Each that is served is asked for again. */
+    bool is_unchanged;  /* Else each request of a conversation adds a word to the last. */
     bool starts_slowly; /* Its adapter takes so long to send it that its claim is made again. */
+    int64_t steps;
     int64_t served;
     int64_t served_ms;
 } job;
@@ -23,6 +25,7 @@ static void serve(host *self, arl_call *call)
         self->now_ms += 300;
         arl_call_on_destination(self->limiter, call, "https://p.test", self->now_ms);
     }
+    done->steps++;
     done->served++;
     done->served_ms = self->now_ms;
     complete(self, call, done->tokens, 0);
@@ -30,10 +33,12 @@ static void serve(host *self, arl_call *call)
 
 static arl_call *begin(host *self, job *wanted)
 {
+    const int64_t added = wanted->conversation && !wanted->is_unchanged ? wanted->steps : 0;
+    const double weight = (double)(wanted->tokens + added);
     return ask_route(self, "p", wanted->model ? wanted->model : "m",
                      (arl_ask){.conversation = wanted->conversation,
-                               .weight = (double)wanted->tokens,
-                               .kept_weight = (double)wanted->tokens,
+                               .weight = weight,
+                               .kept_weight = weight,
                                .max_tokens = 1,
                                .user = wanted,
                                .client = wanted->client,
@@ -215,12 +220,15 @@ TEST(room_is_kept_for_a_person_until_they_have_left)
     arl_limiter_free(h.limiter);
 }
 
-TEST(no_room_is_kept_for_a_conversation_that_never_pauses_or_is_large)
+TEST(no_room_is_kept_for_a_conversation_that_never_pauses_is_large_or_repeats_itself)
 {
-    const int64_t pauses_ms[] = {9999, 30000};
-    for (size_t i = 0; i < 2; i++) {
+    const int64_t pauses_ms[] = {9999, 30000, 30000};
+    for (size_t i = 0; i < 3; i++) {
         host h = quiet_host("tpmLimit=100000");
-        job agent = {.client = "agent", .tokens = i == 0 ? 5000 : 13000, .conversation = 1};
+        job agent = {.client = "agent",
+                     .tokens = i == 1 ? 13000 : 5000,
+                     .conversation = 1,
+                     .is_unchanged = i == 2};
         job batch = {.client = "batch", .tokens = 1000, .repeats = true};
         submit(&h, &agent, 1);
         work_until(&h, pauses_ms[i]);
@@ -442,7 +450,8 @@ int main(void)
         cmocka_unit_test(a_conversation_is_not_held_behind_its_own_clients_batch),
         cmocka_unit_test(low_priority_moves_slowly_beside_endless_higher_work_and_through_reloads),
         cmocka_unit_test(room_is_kept_for_a_person_until_they_have_left),
-        cmocka_unit_test(no_room_is_kept_for_a_conversation_that_never_pauses_or_is_large),
+        cmocka_unit_test(
+            no_room_is_kept_for_a_conversation_that_never_pauses_is_large_or_repeats_itself),
         cmocka_unit_test(a_request_that_is_sent_again_within_a_minute_keeps_its_place),
         cmocka_unit_test(a_request_that_cannot_go_within_max_wait_is_told_so_at_once),
         cmocka_unit_test(the_back_of_a_long_queue_is_told_at_once_and_nobody_who_is_in_time),

@@ -80,7 +80,8 @@ arl_guess arl_estimate_begin(arl_quota *quota, const arl_lane *lane, const arl_a
     guess.is_mostly_text =
         is_mostly_text(guess.guessed_weight, guess.media_weight - last->media_weight);
     guess.known_tokens = last->tokens;
-    guess.replied_ms = last->reported_ms;
+    /* The same prompt again is a job that repeats itself, and no conversation that goes on. */
+    guess.replied_ms = guess.guessed_weight >= 1 ? last->reported_ms : 0;
     guess.cached_tokens = quota->now_ms - last->reported_ms < CACHE_LIFE_MS ? last->cached : 0;
     return guess;
 }
