@@ -28,6 +28,9 @@ static int64_t draw_input(sim_script *script, const sim_load *load, bool begins)
         return begins ? draw_tokens(script, load, 4000, 7000, 1)
                       : draw_tokens(script, load, 20, 300, 1);
     }
+    if (load->is_steady) {
+        return draw_tokens(script, load, 12000, 40000, 1);
+    }
     if (!begins) {
         return draw_tokens(script, load, 250, 30000, 1.5); /* A tool's result. */
     }
@@ -41,8 +44,11 @@ static int64_t draw_output(sim_script *script, const sim_load *load)
     if (script->role == ROLE_PERSON) {
         return draw_tokens(script, load, 100, 600, 1);
     }
-    return script->role == ROLE_BATCH ? draw_tokens(script, load, 8, 800, 2.5)
-                                      : draw_tokens(script, load, 150, 3500, 2);
+    if (script->role == ROLE_BATCH) {
+        return draw_tokens(script, load, 8, 800, 2.5);
+    }
+    return load->is_steady ? draw_tokens(script, load, 500, 600, 1)
+                           : draw_tokens(script, load, 150, 3500, 2);
 }
 
 bool script_advance(sim_script *script, const sim_load *load, double model_bias)

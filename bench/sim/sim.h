@@ -24,6 +24,7 @@ typedef struct sim_load {
     double slowness;     /* Scales the time that a response takes. */
     double weight_error; /* The most by which a model, and then each text, is misjudged. */
     double others;       /* Share of the quota that a program with no limiter asks for. */
+    bool is_steady;      /* Agents send unrelated prompts of much the same size. */
     bool caps_output;    /* Requests name their true output as `max_tokens`. */
 } sim_load;
 

@@ -44,15 +44,16 @@ TEST(any_evidence_leaves_chances_that_add_up_and_survive_the_ledger)
         arl_belief belief;
         arl_belief_init(&belief);
         for (int i = 0; i < 100; i++) {
-            const arl_passage passage = {random_steps(&bits), random_steps(&bits)};
+            const arl_passage passage = {
+                {random_steps(&bits), random_steps(&bits), random_steps(&bits)}};
             const int64_t kind = random_below(&bits, 4);
             if (kind == 0) {
-                arl_belief_note_served(&belief, &(arl_passage){{{0}}, {{0}}}, &passage, 3);
+                arl_belief_note_served(&belief, &(arl_passage){0}, &passage, 3);
             } else if (kind == 1) {
                 arl_belief_note_refused(
                     &belief, &passage, (arl_suspects)random_below(&bits, 1 << ARL_SUSPECTS), i % 2);
             } else if (kind == 2) {
-                arl_belief_note_delay(&belief, &passage.sure, &passage.probable);
+                arl_belief_note_delay(&belief, &passage.met[0], &passage.met[1]);
             } else {
                 arl_belief_fade(&belief, (double)random_below(&bits, 100) / 10);
             }
@@ -132,14 +133,12 @@ TEST(a_hidden_limit_is_found_from_a_few_refusals_and_followed_when_it_moves)
     arl_limiter_free(h.limiter);
 }
 
-/* Work this steady cannot tell stray 429s from a limit at its very own pace, only from a lower one.
- */
-TEST(stray_refusals_teach_no_lower_limit_and_cost_little_speed)
+TEST(stray_refusals_teach_no_limit_and_cost_little_speed)
 {
     host h = host_with("", 1);
     provider p = {.tokens = 100000000, .requests = 100000, .stray_every = 50};
     assert_in_range(work(&h, &p, 10), 555000, 600000);
-    assert_true(!has_learned(&h) || limit_of(&h, "tokens", "learned") >= 570000);
+    assert_false(has_learned(&h));
     arl_limiter_free(h.limiter);
 }
 
@@ -206,7 +205,7 @@ int main(void)
         cmocka_unit_test(the_scale_is_monotonic_and_close_to_its_inverse),
         cmocka_unit_test(any_evidence_leaves_chances_that_add_up_and_survive_the_ledger),
         cmocka_unit_test(a_hidden_limit_is_found_from_a_few_refusals_and_followed_when_it_moves),
-        cmocka_unit_test(stray_refusals_teach_no_lower_limit_and_cost_little_speed),
+        cmocka_unit_test(stray_refusals_teach_no_limit_and_cost_little_speed),
         cmocka_unit_test(speed_is_back_within_a_window_of_an_outage),
         cmocka_unit_test(a_belief_that_is_not_refused_for_an_hour_is_dropped),
         cmocka_unit_test(stray_refusals_earn_more_retries_unless_their_number_is_set),

@@ -11,25 +11,17 @@ static const arl_weights noise_chance = {{0.75F, 0.2F, 0.04F, 0.01F}};
 static const double no_limit_chance = 0.15;
 static const double range_chance[3] = {0.04, 0.92, 0.04}; /* Below, in and above the usual range. */
 
-/* Loads are estimates, so a limit below one may serve it all the same. */
-static const float slip = 0.002F;
-
-/* The chance that a request is served which was probably, but not surely, over the limit. */
-static const float doubt = 0.35F;
-
-/* The chance that one is refused which seemed to be just under it. */
-static const float near_miss = 0.1F;
-
-/* So each request that is served there counts against a pace of tokens, which steady work meets all
- * the time. Otherwise stray 429s would pass for near misses. */
-static const float near_pass = 0.9F;
-enum { NEAR_PACE = ARL_DOUBLING / 24 };
+/* The chance that a limit refuses a request which is surely, probably or possibly over it. Both
+ * answers use it. If a refusal spoke for a limit, and a served request not as much against it,
+ * stray 429s would in time prove any limit that the load stays near. */
+static const float over_a_window[ARL_CERTAINTIES] = {0.998F, 0.62F, 0.36F};
+static const float in_a_moment[ARL_CERTAINTIES] = {0.998F, 0.3F, 0.1F};
 
 /* In each window: the chance that the limit moves, the chance that it then has nothing to do with
  * the old one, and the chance that the level of noise is drawn anew. */
 static const double move_chance = 0.03;
 static const double fresh_chance = 0.3;
-static const double calm_chance = 0.2;
+static const double calm_chance = 0.15;
 enum { MODEST_MOVE = ARL_DOUBLING * 3 / 2 };
 
 /* How much less likely an error's words are, or a stated delay is, where they do not fit. */
@@ -37,6 +29,11 @@ static const float misfit = 0.05F;
 
 /* Limits that lie this close together are "about" the same. */
 enum { NEAR = ARL_DOUBLING / 2 };
+
+static float refusal_chance(arl_suspect suspect, arl_certainty certainty)
+{
+    return (arl_suspect_is_momentary(suspect) ? in_a_moment : over_a_window)[certainty];
+}
 
 static arl_weights evenly(double factor)
 {
@@ -135,27 +132,20 @@ double arl_belief_risk(const arl_belief *belief, arl_suspect suspect, double loa
 double arl_belief_note_served(arl_belief *belief, const arl_passage *known, const arl_passage *now,
                               int64_t count)
 {
-    arl_weights served;
-    arl_weights slipped;
-    const arl_weights doubted = evenly(doubt);
-    const arl_weights passed = evenly(near_pass);
-    for (int noise = 0; noise < ARL_NOISES; noise++) {
-        const float once = 1 - noise_refuses.of[noise];
-        slipped.of[noise] = slip / once < 1 ? slip / once : 1;
-        served.of[noise] = 1;
-        for (int64_t i = 0; i < arl_min(count, 16); i++) {
-            served.of[noise] *= once;
+    for (arl_suspect suspect = 0; suspect < ARL_SUSPECTS; suspect++) {
+        int from = 0;
+        for (arl_certainty certainty = 0; certainty < ARL_CERTAINTIES; certainty++) {
+            const arl_weights passes = evenly(1 - refusal_chance(suspect, certainty));
+            const int to = now->met[certainty].of[suspect];
+            arl_odds_scale(&belief->odds[suspect],
+                           (int)arl_max(from, known->met[certainty].of[suspect]), to, &passes);
+            from = (int)arl_max(from, to);
         }
     }
-    for (arl_suspect suspect = 0; suspect < ARL_SUSPECTS; suspect++) {
-        const int sure = now->sure.of[suspect];
-        const int doubted_from = (int)arl_max(sure, known->probable.of[suspect]);
-        arl_odds_scale(&belief->odds[suspect], known->sure.of[suspect], sure, &slipped);
-        arl_odds_scale(&belief->odds[suspect], doubted_from, now->probable.of[suspect], &doubted);
-        const arl_suspect_row *row = arl_suspect_of(suspect);
-        if (row->is_pacing && row->measure == ARL_TOKENS) {
-            arl_odds_scale(&belief->odds[suspect], 0, now->probable.of[suspect] + NEAR_PACE,
-                           &passed);
+    arl_weights served = evenly(1);
+    for (int noise = 0; noise < ARL_NOISES; noise++) {
+        for (int64_t i = 0; i < arl_min(count, 16); i++) {
+            served.of[noise] *= 1 - noise_refuses.of[noise];
         }
     }
     const double surprise = 1 - total_of(belief);
@@ -180,16 +170,17 @@ double arl_belief_note_refused(arl_belief *belief, const arl_passage *loads, arl
     /* Noise seldom names a limit. */
     const float noise_fit = names_a_limit ? misfit : 1;
     for (arl_suspect suspect = 0; suspect < ARL_SUSPECTS; suspect++) {
-        arl_weights sure;
-        arl_weights near;
-        for (int noise = 0; noise < ARL_NOISES; noise++) {
-            sure.of[noise] = 1 / (noise_refuses.of[noise] * noise_fit);
-            near.of[noise] = 1 + near_miss * (sure.of[noise] - 1);
-        }
-        if (named & 1U << suspect) {
-            arl_odds_scale(&belief->odds[suspect], 0, loads->sure.of[suspect], &sure);
-            arl_odds_scale(&belief->odds[suspect], loads->sure.of[suspect],
-                           loads->probable.of[suspect], &near);
+        int from = 0;
+        for (arl_certainty certainty = 0; certainty < ARL_CERTAINTIES && named & 1U << suspect;
+             certainty++) {
+            arl_weights beside_noise;
+            for (int noise = 0; noise < ARL_NOISES; noise++) {
+                const float stray = noise_refuses.of[noise] * noise_fit;
+                beside_noise.of[noise] = 1 + refusal_chance(suspect, certainty) * (1 / stray - 1);
+            }
+            const int to = loads->met[certainty].of[suspect];
+            arl_odds_scale(&belief->odds[suspect], from, to, &beside_noise);
+            from = (int)arl_max(from, to);
         }
     }
     scale_all(belief, &noise_refuses);
@@ -197,7 +188,7 @@ double arl_belief_note_refused(arl_belief *belief, const arl_passage *loads, arl
 
     double foreseeable = belief->no_limit.of[OUTAGE];
     for (arl_suspect suspect = 0; suspect < ARL_SUSPECTS; suspect++) {
-        const int step = named & 1U << suspect ? loads->probable.of[suspect] : 0;
+        const int step = named & 1U << suspect ? loads->met[ARL_POSSIBLY].of[suspect] : 0;
         foreseeable += arl_odds_below(&belief->odds[suspect], step) +
                        outage_from(&belief->odds[suspect], step);
     }

@@ -19,10 +19,9 @@ typedef struct arl_steps {
 /* A set of meters, by the bits 1 << suspect. */
 typedef unsigned arl_suspects;
 
-/* The loads that a request has met: surely, and the higher ones that it may have. */
+/* The loads that a request has met, by certainty. */
 typedef struct arl_passage {
-    arl_steps sure;
-    arl_steps probable;
+    arl_steps met[ARL_CERTAINTIES];
 } arl_passage;
 
 /* What is believed of one meter. */

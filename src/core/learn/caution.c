@@ -1,29 +1,45 @@
 #include "learn/caution.h"
 
 #include "learn/scale.h"
+#include "quota/bounds.h"
 #include "quota/window.h"
 
 /* The risk that any request may run, less for each that has no answer yet, down to the least. */
 static const double usual_risk = 0.3;
-static const double crowding = 0.25;
+static const double crowding = 0.4;
 static const double least_risk = 0.04;
 
 /* The risk that a probe may run. A bold one may also pass the believed limit by a little. */
 static const double thrifty_risk = 0.7;
-static const double bold_risk = 0.95;
-static const double bold_reach = 1.08;
+static const double bold_risk = 0.92;
+static const double bold_reach = 1.06;
+
+/* How many bold probes may be refused: at first, more in each window, and more for each stray 429,
+ * since those are what misleads a belief. */
+static const double first_probes = 1.5;
+static const double probes_per_window = 0.22;
+static const double probes_per_stray = 0.5;
+
+/* The share of those for each window that is left when a probe has little to find. */
+static const double least_gain = 0.4;
+
+/* A probe that is served against at least these odds lets one more go at once. */
+static const double telling_surprise = 0.1;
 
 /* Once a limit is this sure, only bold probes are worth their 429s. */
-static const double thrifty_until = 0.9;
+static const double thrifty_until = 0.82;
 
 /* What passing a settled limit counts as: too much for all but a bold probe. */
 static const double settled_risk = 0.8;
 
 /* Keeps requests off the very edge of a limit, where chance decides. It widens with each recent
  * miss. */
-static const double margin = 1.015;
+static const double margin = 1.008;
 static const double margin_per_miss = 0.015;
 static const double widest_margin = 1.07;
+
+/* The share of the misses that a window forgives. */
+static const double misses_fade = 0.15;
 
 enum {
     LARGEST_STEP = 36 * ARL_DOUBLING,
@@ -196,4 +212,44 @@ bool arl_caution_recall_probe(arl_claim *claim)
     }
     claim->is_risky = false;
     return was_probe;
+}
+
+void arl_caution_init(arl_conviction *conviction)
+{
+    conviction->probes_left = first_probes;
+}
+
+bool arl_caution_note_served(arl_claim *claim, double surprise)
+{
+    const bool was_probe = arl_caution_recall_probe(claim);
+    claim->lane->learning->conviction->probes_served += was_probe && surprise > telling_surprise;
+    return was_probe;
+}
+
+bool arl_caution_note_refusal(arl_claim *claim, double stray, bool was_limit_sure)
+{
+    arl_conviction *conviction = claim->lane->learning->conviction;
+    const bool was_probe = arl_caution_recall_probe(claim);
+    const bool was_bold = was_probe && conviction->probes_left >= 1;
+    conviction->misses += was_limit_sure && !was_bold ? 1 - stray : 0;
+    conviction->probes_left += stray * probes_per_stray - (was_bold ? 1 : 0);
+    conviction->probes_served = was_probe ? 0 : conviction->probes_served;
+    return was_probe;
+}
+
+void arl_caution_recover(const arl_lane *lane, double windows)
+{
+    arl_conviction *conviction = lane->learning->conviction;
+    /* Close under a limit that is set or stated, a probe has little to find. */
+    const arl_measure measure = arl_suspect_of(conviction->finding.suspect)->measure;
+    const double gain =
+        arl_clamp_real((double)arl_bounds_firm(lane, measure) / (conviction->finding.limit + 1) - 1,
+                       least_gain, 1);
+    conviction->probes_left = arl_clamp_real(
+        conviction->probes_left + windows * probes_per_window * gain, 0, first_probes);
+    /* A run of served probes is over once they pause. */
+    if (conviction->probe_until_ms <= conviction->faded_ms) {
+        conviction->probes_served = 0;
+    }
+    conviction->misses /= 1 + windows * misses_fade;
 }

@@ -25,4 +25,16 @@ void arl_caution_note_admission(const arl_quota *quota, arl_claim *claim);
 /* If the claim is the lane's probe, it ceases to be, and this returns true. */
 bool arl_caution_recall_probe(arl_claim *claim);
 
+/* The allowance of refused probes, and the margin that misses widen. The rest is for lanes that
+ * have a belief. */
+void arl_caution_init(arl_conviction *conviction);
+
+/* Each takes in an answer, and returns whether the claim was a probe. `stray` is the chance that
+ * the refusal had nothing to do with the load. */
+bool arl_caution_note_served(arl_claim *claim, double surprise);
+bool arl_caution_note_refusal(arl_claim *claim, double stray, bool was_limit_sure);
+
+/* Time refills the allowance, and forgives misses. */
+void arl_caution_recover(const arl_lane *lane, double windows);
+
 #endif

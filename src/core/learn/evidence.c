@@ -1,13 +1,14 @@
 #include "learn/evidence.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "learn/caution.h"
 #include "learn/scale.h"
 #include "quota/bounds.h"
 
 enum {
-    PASSAGES_PER_WINDOW = 20,
+    PASSAGES_PER_WINDOW = 48,
     /* A new belief begins with at most this many answers from before the first 429. */
     RECALLED_ANSWERS = 48,
     /* Retry-After is given in whole seconds. */
@@ -18,45 +19,13 @@ enum {
     TELLING_REFUSALS = 3,
 };
 
-/* How many bold probes may be refused: at first, more in each window, and more for each stray 429,
- * since those are what misleads a belief. */
-static const double first_probes = 1.5;
-static const double probes_per_window = 0.25;
-static const double probes_per_stray = 0.5;
-
-/* The share of those for each window that is left when a probe has little to find. */
-static const double least_gain = 0.4;
-
-/* A probe that is served against at least these odds lets one more go at once. */
-static const double telling_surprise = 0.1;
-
-/* Counts of tokens are estimates: a load is taken this high when it has surely been served, when it
- * probably has, and when it may have been what was refused. */
-static const double sure_share = 0.99;
-static const double probable_share = 0.995;
-static const double refused_share = 1.03;
-
-/* The share of the misses that a window forgives. */
-static const double misses_fade = 0.15;
-
-/* From this chance on, a limit counts as found. */
+/* From this chance on, a limit counts as found. Once no limit has the lower one, those that were
+ * found count as mistakes. */
 static const double settled_chance = 0.85;
+static const double unsettled_chance = 0.25;
 
 /* A 429 that is this likely to be stray holds nobody else back. */
 static const double surely_stray = 0.6;
-
-static arl_steps steps_behind(const arl_quota *quota, const arl_lane *lane, int64_t sent_ms,
-                              bool is_sure, const arl_steps *least)
-{
-    arl_loads loads;
-    arl_meters_behind(quota, lane, sent_ms, is_sure, &loads);
-    arl_meters_scale(&loads, is_sure ? sure_share : probable_share);
-    arl_steps steps = arl_belief_steps(&loads, 0);
-    for (arl_suspect suspect = 0; suspect < ARL_SUSPECTS; suspect++) {
-        steps.of[suspect] = (int)arl_max(steps.of[suspect], least->of[suspect]);
-    }
-    return steps;
-}
 
 /* Requests that go close together share the errors of their loads, so they count as one. */
 static double note_served(const arl_quota *quota, const arl_lane *lane, int64_t sent_ms,
@@ -65,15 +34,23 @@ static double note_served(const arl_quota *quota, const arl_lane *lane, int64_t 
     arl_conviction *conviction = lane->learning->conviction;
     arl_passage *known = &conviction->passage;
     if ((sent_ms - conviction->passage_ms) * PASSAGES_PER_WINDOW > conviction->window_ms) {
-        *known = (arl_passage){{{0}}, {{0}}};
+        *known = (arl_passage){0};
         conviction->passage_ms = sent_ms;
     }
-    const arl_passage now = {steps_behind(quota, lane, sent_ms, true, &known->sure),
-                             steps_behind(quota, lane, sent_ms, false, &known->probable)};
+    arl_passage now;
+    for (arl_certainty certainty = 0; certainty < ARL_CERTAINTIES; certainty++) {
+        arl_loads loads;
+        arl_meters_behind(quota, lane, sent_ms, certainty, &loads);
+        now.met[certainty] = arl_belief_steps(&loads, 0);
+        for (arl_suspect suspect = 0; suspect < ARL_SUSPECTS; suspect++) {
+            int *step = &now.met[certainty].of[suspect];
+            *step = (int)arl_max(*step, known->met[certainty].of[suspect]);
+        }
+    }
     const double surprise = arl_belief_note_served(&conviction->belief, known, &now, count);
     *known = now;
     for (arl_suspect suspect = 0; suspect < ARL_SUSPECTS; suspect++) {
-        if (now.sure.of[suspect] > arl_scale_step(conviction->settled[suspect].limit)) {
+        if (now.met[ARL_SURELY].of[suspect] > arl_scale_step(conviction->settled[suspect].limit)) {
             conviction->settled[suspect].until_ms = 0;
         }
     }
@@ -112,8 +89,8 @@ static arl_conviction *open_conviction(const arl_quota *quota, arl_lane *lane)
     arl_learning *learning = arl_learning_open(quota, lane);
     if (learning && !learning->conviction &&
         (learning->conviction = malloc(sizeof *learning->conviction))) {
-        *learning->conviction = (arl_conviction){.window_ms = lane->pool->limits.window_ms,
-                                                 .probes_left = first_probes};
+        *learning->conviction = (arl_conviction){.window_ms = lane->pool->limits.window_ms};
+        arl_caution_init(learning->conviction);
         arl_belief_init(&learning->conviction->belief);
         recall(quota, lane);
     }
@@ -124,6 +101,9 @@ static void review(const arl_quota *quota, arl_conviction *conviction)
 {
     const arl_finding *finding = &conviction->finding;
     conviction->finding = arl_belief_best(&conviction->belief);
+    if (finding->chance < unsettled_chance) {
+        memset(conviction->settled, 0, sizeof conviction->settled);
+    }
     if (finding->chance >= settled_chance) {
         conviction->settled[finding->suspect] = (arl_settled){
             finding->limit, quota->now_ms + ARL_LAPSE_WINDOWS * conviction->window_ms};
@@ -154,14 +134,7 @@ bool arl_evidence_fade(const arl_quota *quota, arl_lane *lane)
     }
     const double windows = (double)passed_ms / (double)conviction->window_ms;
     arl_belief_fade(&conviction->belief, windows);
-    /* Close under a limit that is set or stated, a probe has little to find. */
-    const arl_measure measure = arl_suspect_of(conviction->finding.suspect)->measure;
-    const double gain =
-        arl_clamp_real((double)arl_bounds_firm(lane, measure) / (conviction->finding.limit + 1) - 1,
-                       least_gain, 1);
-    conviction->probes_left = arl_clamp_real(
-        conviction->probes_left + windows * probes_per_window * gain, 0, first_probes);
-    conviction->misses /= 1 + windows * misses_fade;
+    arl_caution_recover(lane, windows);
     conviction->faded_ms = quota->now_ms;
     review(quota, conviction);
     return true;
@@ -174,8 +147,7 @@ void arl_evidence_served(arl_quota *quota, arl_claim *claim)
         const double surprise = note_served(quota, claim->lane, claim->sent_ms, 1);
         conviction->served_ms = quota->now_ms;
         arl_changes_mark_dirty(quota, claim->lane->pool);
-        if (arl_caution_recall_probe(claim)) {
-            conviction->probes_served += surprise > telling_surprise;
+        if (arl_caution_note_served(claim, surprise)) {
             conclude(quota, claim->lane);
             arl_changes_note_lane(quota, claim->lane, ARL_CHANGED_LESSONS);
         }
@@ -209,7 +181,7 @@ static void note_delay(const arl_quota *quota, const arl_lane *lane, int64_t inp
                        int64_t delay_ms)
 {
     arl_loads loads;
-    arl_meters_behind(quota, lane, quota->now_ms + delay_ms, true, &loads);
+    arl_meters_behind(quota, lane, quota->now_ms + delay_ms, ARL_SURELY, &loads);
     loads.before[ARL_SUSPECT_REQUESTS]++;
     arl_steps after = arl_belief_steps(&loads, 0.95 * (double)input);
     arl_meters_ahead(quota, lane, quota->now_ms + delay_ms - DELAY_ROUNDING_MS, &loads);
@@ -217,6 +189,28 @@ static void note_delay(const arl_quota *quota, const arl_lane *lane, int64_t inp
     /* Nobody can say when a stream will end. */
     after.of[ARL_SUSPECT_STREAMS] = before.of[ARL_SUSPECT_STREAMS];
     arl_belief_note_delay(&lane->learning->conviction->belief, &after, &before);
+}
+
+/* Its loads are reckoned just as a served request's are: a limit between two reckonings would gain
+ * from each refusal and lose by no success. Only for the momentary ones is what has gone since
+ * taken to have overtaken it. */
+static arl_passage passage_of_refused(const arl_quota *quota, const arl_claim *claim, int64_t input)
+{
+    arl_loads ahead;
+    arl_meters_ahead(quota, claim->lane, claim->sent_ms, &ahead);
+    const double likely_input = (double)input * (1 - arl_traffic_excess(&claim->lane->traffic));
+    arl_passage passage;
+    for (arl_certainty certainty = 0; certainty < ARL_CERTAINTIES; certainty++) {
+        arl_loads loads;
+        arl_meters_behind(quota, claim->lane, claim->sent_ms, certainty, &loads);
+        loads.before[ARL_SUSPECT_REQUESTS]++;
+        for (arl_suspect suspect = ARL_SUSPECT_STARTS; suspect < ARL_SUSPECTS; suspect++) {
+            loads.before[suspect] = ahead.before[suspect];
+        }
+        passage.met[certainty] =
+            arl_belief_steps(&loads, certainty == ARL_POSSIBLY ? (double)input : likely_input);
+    }
+    return passage;
 }
 
 arl_blame arl_evidence_refused(arl_quota *quota, arl_claim *claim, int64_t input,
@@ -230,24 +224,16 @@ arl_blame arl_evidence_refused(arl_quota *quota, arl_claim *claim, int64_t input
         return ARL_BLAME_ALL;
     }
     arl_evidence_fade(quota, lane);
-    arl_loads loads;
-    arl_meters_ahead(quota, lane, claim->sent_ms, &loads);
-    arl_passage steps = {.sure = arl_belief_steps(&loads, (double)input)};
-    arl_meters_scale(&loads, refused_share);
-    steps.probable = arl_belief_steps(&loads, (double)input * refused_share);
+    const arl_passage steps = passage_of_refused(quota, claim, input);
     const double stray = arl_belief_note_refused(
         &conviction->belief, &steps, named_by(verdict, &lane->pool->limits),
         verdict->cause == ARL_CAUSE_MEASURE || verdict->cause == ARL_CAUSE_BURST);
     if (verdict->delay_ms > DELAY_ROUNDING_MS && verdict->cause != ARL_CAUSE_OVERLOAD) {
         note_delay(quota, lane, input, verdict->delay_ms);
     }
-    const bool was_probe = arl_caution_recall_probe(claim);
-    const double spent = was_probe && conviction->probes_left >= 1 ? 1 : 0;
     const bool is_repeat = conviction->refused_ms > conviction->served_ms;
-    const bool is_miss = conviction->finding.chance >= settled_chance && spent == 0 && !is_repeat;
-    conviction->misses += is_miss ? 1 - stray : 0;
-    conviction->probes_left += stray * probes_per_stray - spent;
-    conviction->probes_served = was_probe ? 0 : conviction->probes_served;
+    const bool was_sure = conviction->finding.chance >= settled_chance;
+    const bool was_probe = arl_caution_note_refusal(claim, stray, was_sure && !is_repeat);
     const bool is_inviting =
         conviction->refusals < TELLING_REFUSALS && verdict->delay_ms > TOKEN_DELAY_MS;
     conviction->invited_ms = is_inviting ? quota->now_ms + verdict->delay_ms : 0;

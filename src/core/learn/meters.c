@@ -29,6 +29,13 @@ const arl_suspect_row *arl_suspect_of(arl_suspect suspect)
 /* A refusal shows a bucket to be used up but for this share, which the request did not fit. */
 static const double left_when_spent = 0.1;
 
+/* For each certainty: how often the usual excess of an estimate is taken off the requests that
+ * still run, and what share of the tokens is then counted. */
+static const struct {
+    double excesses;
+    double share;
+} degrees[ARL_CERTAINTIES] = {{2, 0.99}, {1, 0.996}, {0.5, 1.005}};
+
 /* A walk through the traffic from the newest moment back. */
 typedef struct walk {
     arl_loads *loads;
@@ -151,13 +158,17 @@ void arl_meters_ahead(const arl_quota *quota, const arl_lane *lane, int64_t sent
     loads->before[ARL_SUSPECT_STREAMS] = (double)streams;
 }
 
-void arl_meters_behind(const arl_quota *quota, const arl_lane *lane, int64_t sent_ms, bool is_sure,
-                       arl_loads *loads)
+void arl_meters_behind(const arl_quota *quota, const arl_lane *lane, int64_t sent_ms,
+                       arl_certainty certainty, arl_loads *loads)
 {
+    const bool is_sure = certainty == ARL_SURELY;
     const int64_t doubt_ms = jitter_ms(lane);
     const int64_t shift_ms = is_sure ? -doubt_ms : doubt_ms;
     walk self = begin_walk(quota, lane, sent_ms, shift_ms, loads);
-    self.excess = arl_traffic_excess(&lane->traffic) * (is_sure ? 2 : 1);
+    self.excess = arl_traffic_excess(&lane->traffic) * degrees[certainty].excesses;
+    /* A refusal comes soon, so what has met with a longer silence was probably served. */
+    const int64_t unproven_ms =
+        certainty == ARL_PROBABLY ? quota->now_ms - 2 * doubt_ms : ARL_NEVER;
     int64_t streams = lane->load.used.of[ARL_CONCURRENCY];
     for (const arl_moment *moment; (moment = step_back(&self, &lane->traffic));) {
         arl_events served = moment->events;
@@ -167,8 +178,7 @@ void arl_meters_behind(const arl_quota *quota, const arl_lane *lane, int64_t sen
         if (is_later) {
             continue;
         }
-        /* A refusal comes soon, so what has met with a longer silence was probably served. */
-        if (is_sure || moment->last_ms > quota->now_ms - 2 * doubt_ms) {
+        if (is_sure || moment->last_ms > unproven_ms) {
             streams -= served.unanswered_starts;
             served.starts -= served.unanswered_starts;
             served.input -= served.unanswered_input;
@@ -184,6 +194,7 @@ void arl_meters_behind(const arl_quota *quota, const arl_lane *lane, int64_t sen
     }
     loads->busy_tokens *= is_sure ? 1 - left_when_spent * loads->busy_share : 1;
     loads->before[ARL_SUSPECT_STREAMS] = (double)streams;
+    arl_meters_scale(loads, degrees[certainty].share);
 }
 
 int64_t arl_meters_falls_ms(const arl_quota *quota, const arl_lane *lane, arl_suspect suspect,

@@ -46,10 +46,18 @@ typedef struct arl_loads {
 void arl_meters_ahead(const arl_quota *quota, const arl_lane *lane, int64_t sent_ms,
                       arl_loads *loads);
 
-/* The loads under which what was sent at `sent_ms` has been served, itself included: those that it
- * surely met, or those that it probably did. */
-void arl_meters_behind(const arl_quota *quota, const arl_lane *lane, int64_t sent_ms, bool is_sure,
-                       arl_loads *loads);
+/* Tokens are estimates, and nobody knows just when a request arrives. So a load that it has met is
+ * known in three degrees, each a little higher than the one before. */
+typedef enum arl_certainty {
+    ARL_SURELY,
+    ARL_PROBABLY,
+    ARL_POSSIBLY,
+    ARL_CERTAINTIES
+} arl_certainty;
+
+/* The loads of all that was sent up to `sent_ms` and not refused. */
+void arl_meters_behind(const arl_quota *quota, const arl_lane *lane, int64_t sent_ms,
+                       arl_certainty certainty, arl_loads *loads);
 
 /* When a meter's load next falls by itself, or ARL_NEVER; or 0 if it falls all the time. */
 int64_t arl_meters_falls_ms(const arl_quota *quota, const arl_lane *lane, arl_suspect suspect,
@@ -59,6 +67,12 @@ int64_t arl_meters_falls_ms(const arl_quota *quota, const arl_lane *lane, arl_su
 void arl_meters_scale(arl_loads *loads, double factor);
 
 double arl_meters_load(const arl_loads *loads, arl_suspect suspect, double tokens);
+
+/* Whether the load comes from a few requests that go together, whose order chance decides. */
+static inline bool arl_suspect_is_momentary(arl_suspect suspect)
+{
+    return suspect >= ARL_SUSPECT_STARTS;
+}
 
 /* Whether the load depends on the size of the request. */
 static inline bool arl_suspect_weighs(arl_suspect suspect)

@@ -107,12 +107,9 @@ static void store(arl_odds *odds, draft *self)
     }
 }
 
-static bool is_within(const draft *self, int band, int from, int to)
-{
-    return self->edges[band] >= from && self->edges[band + 1] <= to;
-}
-
-void arl_odds_scale(arl_odds *odds, int from, int to, const arl_weights *factors)
+/* Multiplies the weights from step `from` up to step `to`, and spreads `added` over them. */
+static void change(arl_odds *odds, int from, int to, const arl_weights *factors,
+                   const arl_weights *added)
 {
     if (from >= to) {
         return;
@@ -120,23 +117,22 @@ void arl_odds_scale(arl_odds *odds, int from, int to, const arl_weights *factors
     draft self;
     split(&self, odds, from, to);
     for (int i = 0; i < self.bands; i++) {
-        for (int noise = 0; noise < ARL_NOISES && is_within(&self, i, from, to); noise++) {
-            self.weights[i].of[noise] *= factors->of[noise];
+        const bool is_within = self.edges[i] >= from && self.edges[i + 1] <= to;
+        const float width = (float)(self.edges[i + 1] - self.edges[i]);
+        for (int noise = 0; noise < ARL_NOISES && is_within; noise++) {
+            float *weight = &self.weights[i].of[noise];
+            *weight = *weight * factors->of[noise] + added->of[noise] * width / (float)(to - from);
         }
     }
     store(odds, &self);
 }
 
+void arl_odds_scale(arl_odds *odds, int from, int to, const arl_weights *factors)
+{
+    change(odds, from, to, factors, &(arl_weights){{0}});
+}
+
 void arl_odds_add(arl_odds *odds, int from, int to, const arl_weights *weights)
 {
-    draft self;
-    split(&self, odds, from, to);
-    for (int i = 0; i < self.bands; i++) {
-        for (int noise = 0; noise < ARL_NOISES && is_within(&self, i, from, to); noise++) {
-            self.weights[i].of[noise] += weights->of[noise] *
-                                         (float)(self.edges[i + 1] - self.edges[i]) /
-                                         (float)(to - from);
-        }
-    }
-    store(odds, &self);
+    change(odds, from, to, &(arl_weights){{1, 1, 1, 1}}, weights);
 }
