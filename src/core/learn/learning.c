@@ -8,7 +8,8 @@
 /* A limit that binds is met by a probe every few windows, so a belief this quiet has no use. */
 enum { BELIEF_LIFE_WINDOWS = 60 };
 
-static const double least_confidence = 0.5;
+/* Requests of one size cannot tell tokens from requests, so the leader may have under half. */
+static const double least_confidence = 0.4;
 
 arl_learning *arl_learning_open(const arl_quota *quota, arl_lane *lane)
 {
