@@ -22,6 +22,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Fused multiply-adds would make native decisions differ from those in WebAssembly.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -ffp-contract=off
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+# GCC 12 rewrites some loops to count from a null base, and then drops their stores as unreachable.
+add_compile_options($<$<C_COMPILER_ID:GNU>:-fno-delete-null-pointer-checks>)
 if(ARL_WERROR)
   add_compile_options(-Werror)
 endif()
