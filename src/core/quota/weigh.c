@@ -65,6 +65,11 @@ static bytes is_space(bytes block)
     return within(block, 0, ' ');
 }
 
+static bool has_wide(bytes block)
+{
+    return (((halves)block)[0] | ((halves)block)[1]) & 0x8080808080808080U;
+}
+
 static sums times(bytes downward_counts, int32_t worth)
 {
     const bytes counts = -downward_counts;
@@ -72,7 +77,7 @@ static sums times(bytes downward_counts, int32_t worth)
     return ((by_two & 0xFFFF) + (by_two >> 16)) * worth;
 }
 
-static sums weigh_ascii(const uint8_t *at, const uint8_t *end, const int32_t *worth, bool *has_wide)
+static sums weigh_ascii(const uint8_t *at, const uint8_t *end, const int32_t *worth, bytes *all_bits)
 {
     bytes counts[ARL_UNBROKEN] = {0};
     bytes seen = {0};
@@ -108,7 +113,7 @@ static sums weigh_ascii(const uint8_t *at, const uint8_t *end, const int32_t *wo
         unbroken += (((halves)small)[0] & ((halves)small)[1]) == UINT64_MAX;
         seen |= now;
     }
-    *has_wide = (((halves)seen)[0] | ((halves)seen)[1]) & 0x8080808080808080U;
+    *all_bits = seen;
     sums total = {unbroken * BLOCK * worth[ARL_UNBROKEN]};
 #pragma GCC unroll 16
     for (size_t feature = ARL_WORD_START; feature < ARL_UNBROKEN; feature++) {
@@ -121,6 +126,9 @@ static sums weigh_wide(const uint8_t *at, const uint8_t *end, const int32_t *wor
 {
     bytes counts[ARL_FEATURES] = {0};
     for (; at < end; at += BLOCK) {
+        if (!has_wide(load(at))) {
+            continue;
+        }
         /* The low seven bits of a wide byte; negative for ASCII. */
         const signed_bytes rank = (signed_bytes)(load(at) ^ 0x80);
         const bytes wide = HOLDS(rank >= 0);
@@ -143,9 +151,9 @@ static sums weigh_wide(const uint8_t *at, const uint8_t *end, const int32_t *wor
 /* Reads whole blocks, and the BEHIND bytes before `at`. */
 static int64_t weigh_blocks(const uint8_t *at, size_t blocks, const int32_t *worth)
 {
-    bool has_wide = false;
-    sums total = weigh_ascii(at, at + blocks * BLOCK, worth, &has_wide);
-    if (has_wide) {
+    bytes all_bits;
+    sums total = weigh_ascii(at, at + blocks * BLOCK, worth, &all_bits);
+    if (has_wide(all_bits)) {
         total += weigh_wide(at, at + blocks * BLOCK, worth);
     }
     return (int64_t)total[0] + total[1] + total[2] + total[3];
