@@ -11,6 +11,8 @@ import { current, listenToWire } from './wire.js'
 
 export { Config } from './settings/schema.js'
 
+/** @typedef {import('./types.js').Llm} Llm */
+
 export const name = 'agent-rate-limit'
 
 // A reload runs `apply` again but does not import this module again.
@@ -24,6 +26,16 @@ const engines = new WeakMap()
  */
 function rootOf(fiber) {
   return fiber.runtime ? rootOf(fiber.parent.fiber) : fiber
+}
+
+/**
+ * Cordis wraps a listener in a Proxy, and calls `bind` on that for every event, which takes a tenth
+ * of a request's time. This has it bind the function itself, whose `this` is then the caller's own.
+ * @template {Function} T
+ * @param {T} listener
+ */
+function boundPlainly(listener) {
+  return Object.assign(listener, { bind: listener.bind.bind(listener) })
 }
 
 /**
@@ -51,9 +63,8 @@ export function apply(ctx, settings) {
     await keys.settled(driver, proposed)
     return chooseRoute(driver, ctx.get('llm'), notice.agent, proposed)
   }, { prepend: true })
-  // One listener does both jobs, since each costs the host a tenth of a request's time. `global`
-  // spares it a third of that.
-  ctx.on('llm/stream', /** @this {import('./types.js').Llm} */ function (request, next) {
+  // `global` spares the host a filter, which is as slow as its binding.
+  ctx.on('llm/stream', boundPlainly(/** @this {Llm} */ function (request, next) {
     const { driver, loop } = engine
     // A second claim would count it twice, and might wait for the slot that the first one holds.
     if (!driver || current.getStore()?.covers(request)) return next()
@@ -61,7 +72,7 @@ export function apply(ctx, settings) {
     if (loop.claims(request)) return limitStream(driver, request, client, 0, next)
     const open = (/** @type {number} */ id) => limitStream(driver, request, client, id, next)
     return retryDirect(driver, this, request, open)
-  }, { global: true })
+  }), { global: true })
   // Without `prepend`, a reload would put this behind the host's own retries.
   ctx.on('agent/request-error', (error, next) => {
     const { driver } = engine
