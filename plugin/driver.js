@@ -95,7 +95,7 @@ export class Driver {
     const { api } = this.core
     const delay = api.arl_tick(this.limiter, now)
     for (let line; (line = api.arl_next_log(this.limiter));) log(this.core.read(line))
-    for (let call; (call = api.arl_next_ready(this.limiter));) {
+    for (let call; this.waiters.size > 0 && (call = api.arl_next_ready(this.limiter));) {
       this.waiters.get(call)?.()
       this.waiters.delete(call)
     }

@@ -56,12 +56,6 @@ static bool take_shares(arl_scheduler *scheduler, arl_call *call, uint64_t id, c
     return false;
 }
 
-static int64_t cost_now(const arl_waiter *waiter)
-{
-    const arl_size size = arl_queue_size(waiter);
-    return arl_shares_cost(waiter->lane, &size);
-}
-
 bool arl_fairness_on_arrival(arl_scheduler *scheduler, arl_call *call, const arl_ask *ask)
 {
     arl_waiter *waiter = &call->waiter;
@@ -69,12 +63,13 @@ bool arl_fairness_on_arrival(arl_scheduler *scheduler, arl_call *call, const arl
     call->likeness = likeness_of(call, ask, client_id);
     resume_place(scheduler, call);
     waiter->tier = tier_for(ask->priority ? ask->priority : call->route->priority);
-    waiter->cost = cost_now(waiter);
+    const arl_size size = arl_queue_size(waiter);
+    waiter->cost = arl_shares_cost(waiter->lane, &size);
     if (!take_shares(scheduler, call, client_id, ask->client ? ask->client : "")) {
         return false;
     }
     if (call->guess.replied_ms > 0 && waiter->tier != ARL_TIER_LOW &&
-        arl_persons_judge(waiter, call->guess.replied_ms, scheduler->quota->now_ms)) {
+        arl_persons_judge(waiter, &size, call->guess.replied_ms, scheduler->quota->now_ms)) {
         call->is_person = true;
         waiter->tier = waiter->tier == ARL_TIER_NORMAL ? ARL_TIER_PERSON : waiter->tier;
     }

@@ -55,7 +55,15 @@ void arl_persons_expect(const arl_lane *lane, uint64_t id, const arl_size *size,
     persons->until_ms = arl_max(persons->until_ms, person->until_ms);
 }
 
-bool arl_persons_judge(const arl_waiter *waiter, int64_t replied_ms, int64_t now_ms)
+static bool is_light(const arl_waiter *waiter, int64_t tokens, int64_t flows)
+{
+    const int64_t limit = arl_bounds_in_force(waiter->lane, ARL_TOKENS);
+    const int64_t whole = limit < ARL_UNLIMITED ? limit : arl_shares_capacity(waiter->lane->pool);
+    return tokens <= whole / KEPT_PARTS && waiter->flow->rate <= whole / flows / 2;
+}
+
+bool arl_persons_judge(const arl_waiter *waiter, const arl_size *size, int64_t replied_ms,
+                       int64_t now_ms)
 {
     const arl_pool *pool = waiter->lane->pool;
     arl_persons *persons = &pool->queue->persons;
@@ -63,18 +71,15 @@ bool arl_persons_judge(const arl_waiter *waiter, int64_t replied_ms, int64_t now
     const int64_t window_ms = pool->limits.window_ms;
     /* All requests that continue no conversation count as one more. */
     const int64_t flows = 1 + count_conversations(persons, flow, KEPT_WINDOWS * window_ms, now_ms);
-    const arl_size size = arl_queue_size(waiter);
-    const int64_t tokens = arl_shares_tokens(waiter->lane, &size);
+    const int64_t tokens = arl_shares_tokens(waiter->lane, size);
     const double faded = (double)(now_ms - flow->asked_ms) / (double)(RATE_WINDOWS * window_ms);
     flow->rate = arl_round((double)flow->rate / (1 + faded)) + tokens / RATE_WINDOWS;
     flow->asked_ms = now_ms;
 
     const bool has_paused =
         waiter->place_ms - replied_ms >= arl_min(LONGEST_TOOL_MS, window_ms / PAUSE_PARTS);
-    const int64_t limit = arl_bounds_in_force(waiter->lane, ARL_TOKENS);
-    const int64_t whole = limit < ARL_UNLIMITED ? limit : arl_shares_capacity(pool);
-    if (has_paused && tokens <= whole / KEPT_PARTS && flow->rate <= whole / flows / 2) {
-        arl_persons_expect(waiter->lane, flow->cached.node.key, &size, now_ms);
+    if (has_paused && is_light(waiter, tokens, flows)) {
+        arl_persons_expect(waiter->lane, flow->cached.node.key, size, now_ms);
         return true;
     }
     arl_person *former = persons->until_ms > now_ms ? find(persons, flow->cached.node.key) : NULL;

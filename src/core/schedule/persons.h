@@ -26,7 +26,8 @@ typedef struct arl_persons {
 
 /* A conversation whose last reply ended at `replied_ms` goes on with this waiter, which has its
  * flow. Returns whether it is a person's, and keeps room for the next or stops doing so. */
-bool arl_persons_judge(const arl_waiter *waiter, int64_t replied_ms, int64_t now_ms);
+bool arl_persons_judge(const arl_waiter *waiter, const arl_size *size, int64_t replied_ms,
+                       int64_t now_ms);
 
 /* Keeps room for another request like this one, from the person that `id` stands for. */
 void arl_persons_expect(const arl_lane *lane, uint64_t id, const arl_size *size, int64_t from_ms);
