@@ -140,6 +140,20 @@ static void fill_window(bench *state)
     fill(state, state->size, 1);
 }
 
+/* The lane then has a belief, which every request and answer is put to. */
+static void fill_window_after_stray(bench *state)
+{
+    static const char text[] = "Too many requests";
+    const arl_failure failure = {.status = 429, .text = text, .text_length = sizeof text - 1};
+    fill_window(state);
+    request wanted = {next_route(state), SMALL};
+    arl_call_end(state->limiter, begin(state, &wanted), ARL_FAILED, &failure, 0, state->now_ms);
+    state->now_ms += WINDOW_MS / 10;
+    for (int64_t i = 0; i < state->size; i++) {
+        pass(state);
+    }
+}
+
 static void fill_pools(bench *state)
 {
     fill(state, 10000, state->size);
@@ -282,6 +296,7 @@ int main(void)
 {
     static const workload workloads[] = {
         {"entries in the window", fill_window, pass, {10, 100, 1000, 10000, 100000}},
+        {"entries, after a stray 429", fill_window_after_stray, pass, {100, 1000, 10000, 100000}},
         {"waiters: one is served", fill_queue, serve_waiter, {10, 100, 1000, 10000}},
         {"waiters: one joins and cancels", fill_queue, join_and_cancel, {10, 100, 1000, 10000}},
         {"clients, each with a waiter",

@@ -27,6 +27,9 @@ enum { MODEST_MOVE = ARL_DOUBLING * 3 / 2 };
 /* How much less likely an error's words are, or a stated delay is, where they do not fit. */
 static const float misfit = 0.05F;
 
+/* More at once would leave no weight for any level of noise. */
+enum { MOST_ANSWERS = 1024 };
+
 /* Limits that lie this close together are "about" the same. */
 enum { NEAR = ARL_DOUBLING / 2 };
 
@@ -144,7 +147,7 @@ double arl_belief_note_served(arl_belief *belief, const arl_passage *known, cons
     }
     arl_weights served = evenly(1);
     for (int noise = 0; noise < ARL_NOISES; noise++) {
-        for (int64_t i = 0; i < arl_min(count, 16); i++) {
+        for (int64_t i = 0; i < arl_min(count, MOST_ANSWERS); i++) {
             served.of[noise] *= 1 - noise_refuses.of[noise];
         }
     }

@@ -9,6 +9,8 @@
 
 enum {
     PASSAGES_PER_WINDOW = 48,
+    /* Further answers in one passage tell next to nothing of a limit, and reckoning is slow. */
+    RECKONED_IN_A_PASSAGE = 8,
     /* A new belief begins with at most this many answers from before the first 429. */
     RECALLED_ANSWERS = 48,
     /* Retry-After is given in whole seconds. */
@@ -29,13 +31,18 @@ static const double surely_stray = 0.6;
 
 /* Requests that go close together share the errors of their loads, so they count as one. */
 static double note_served(const arl_quota *quota, const arl_lane *lane, int64_t sent_ms,
-                          int64_t count)
+                          int64_t count, bool is_telling)
 {
     arl_conviction *conviction = lane->learning->conviction;
     arl_passage *known = &conviction->passage;
     if ((sent_ms - conviction->passage_ms) * PASSAGES_PER_WINDOW > conviction->window_ms) {
         *known = (arl_passage){0};
         conviction->passage_ms = sent_ms;
+        conviction->reckoned = 0;
+    }
+    conviction->unreckoned += count;
+    if (++conviction->reckoned > RECKONED_IN_A_PASSAGE && !is_telling) {
+        return 0;
     }
     arl_passage now;
     for (arl_certainty certainty = 0; certainty < ARL_CERTAINTIES; certainty++) {
@@ -47,7 +54,9 @@ static double note_served(const arl_quota *quota, const arl_lane *lane, int64_t 
             *step = (int)arl_max(*step, known->met[certainty].of[suspect]);
         }
     }
-    const double surprise = arl_belief_note_served(&conviction->belief, known, &now, count);
+    const double surprise =
+        arl_belief_note_served(&conviction->belief, known, &now, conviction->unreckoned);
+    conviction->unreckoned = 0;
     *known = now;
     for (arl_suspect suspect = 0; suspect < ARL_SUSPECTS; suspect++) {
         if (now.met[ARL_SURELY].of[suspect] > arl_scale_step(conviction->settled[suspect].limit)) {
@@ -75,7 +84,7 @@ static void recall(const arl_quota *quota, const arl_lane *lane)
         if (served > 0 && (i >= noted + stride || traffic->count - i <= RECALLED_ANSWERS / 4)) {
             arl_belief_fade(&lane->learning->conviction->belief,
                             (double)(moment->last_ms - faded_ms) / (double)window_ms);
-            note_served(quota, lane, moment->last_ms, count);
+            note_served(quota, lane, moment->last_ms, count, true);
             faded_ms = moment->last_ms;
             noted = i;
             count = 0;
@@ -144,7 +153,7 @@ void arl_evidence_served(arl_quota *quota, arl_claim *claim)
 {
     arl_conviction *conviction = arl_learning_conviction(claim->lane);
     if (conviction && !claim->has_taught) {
-        const double surprise = note_served(quota, claim->lane, claim->sent_ms, 1);
+        const double surprise = note_served(quota, claim->lane, claim->sent_ms, 1, claim->is_risky);
         conviction->served_ms = quota->now_ms;
         arl_changes_mark_dirty(quota, claim->lane->pool);
         if (arl_caution_note_served(claim, surprise)) {

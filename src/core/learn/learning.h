@@ -49,6 +49,8 @@ typedef struct arl_conviction {
     int64_t probe_until_ms; /* When those are taken to have been served. */
     arl_passage passage;    /* The highest of the requests sent since `passage_ms`. */
     int64_t passage_ms;
+    int64_t reckoned;   /* Answers whose loads have been reckoned since then, */
+    int64_t unreckoned; /* and those that wait to be counted with the next one. */
     bool has_served;    /* Until then, refusals are no sign of any limit. */
     int64_t invited_ms; /* From then on one probe may run any risk, as the provider has said. */
     int64_t served_ms;

@@ -33,7 +33,9 @@ void arl_admit_book(arl_scheduler *scheduler, arl_call *call)
     };
     call->is_booked = true;
     call->has_answer = false;
-    arl_caution_note_admission(scheduler->quota, call->claim);
+    if (!call->is_known_safe) {
+        arl_caution_note_admission(scheduler->quota, call->claim);
+    }
     enter_window(scheduler, call);
     arl_consumption_charge(scheduler->quota, call->waiter.lane, &call->claim->size, &call->charge);
     arl_changes_note_claim(scheduler->quota, call->claim, ARL_AT_ONCE);

@@ -43,6 +43,7 @@ struct arl_call {
     bool has_output;
     bool has_waited;
     bool is_person;
+    bool is_known_safe;    /* It has just been found to fit without being a probe. */
     bool has_other_routes; /* Its front end chose from several, and would choose again. */
     arl_dismissal dismissal;
     arl_charge charge;

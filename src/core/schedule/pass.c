@@ -254,7 +254,9 @@ static bool goes_unopposed(arl_scheduler *scheduler, const arl_waiter *waiter)
 void arl_pass_arrival(arl_scheduler *scheduler, arl_call *call)
 {
     if (goes_unopposed(scheduler, &call->waiter)) {
+        call->is_known_safe = true;
         arl_admit_claim(scheduler, call);
+        call->is_known_safe = false;
         return;
     }
     arl_admit_later(scheduler, call);
