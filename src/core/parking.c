@@ -58,14 +58,15 @@ static void look_by(arl_limiter *limiter, arl_parking_lot *lot, int64_t at_ms)
 }
 
 /* A call follows the last of its flow that is parked, else the last of its client, so that one
- * long batch does not keep all others from the front. */
+ * long batch does not keep all others from the front. Turns are in the budget's own unit. */
 static void give_turn(arl_parking_lot *lot, arl_call *call)
 {
     const arl_waiter *waiter = &call->waiter;
     const arl_entry *first = lot->lines[waiter->tier].first;
     const int64_t front = first ? first->key : lot->last_turn;
     arl_share *share = waiter->flow->parking_turn >= front ? waiter->flow : waiter->client;
-    call->parking_turn = arl_max(front, share->parking_turn) + arl_max(1, waiter->cost);
+    const int64_t cost = call->closure.budget.measure == ARL_TOKENS ? waiter->cost : 1;
+    call->parking_turn = arl_max(front, share->parking_turn) + arl_max(1, cost);
     share->parking_turn = waiter->flow->parking_turn = call->parking_turn;
     lot->last_turn = arl_max(lot->last_turn, call->parking_turn);
 }

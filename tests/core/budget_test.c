@@ -297,6 +297,17 @@ TEST(a_long_batch_that_waits_for_a_budget_keeps_no_other_client_from_its_turn)
     arl_limiter_free(h.limiter);
 }
 
+TEST(a_large_request_is_one_turn_of_a_budget_of_requests)
+{
+    host h = host_with_budget("", "per=10s,requests=1");
+    for (int i = 0; i < 200; i++) {
+        ask_route(&h, "p", "m", (arl_ask){.weight = 100, .max_tokens = 1, .client = "batch"});
+    }
+    const arl_call *large = ask_route(&h, "p", "m", (arl_ask){.weight = 20000, .client = "other"});
+    assert_int_equal(goes_at(&h, large), NOON + 10251);
+    arl_limiter_free(h.limiter);
+}
+
 TEST(each_of_many_that_wait_for_a_budget_is_told_once_it_cannot_go_in_time)
 {
     host h = host_with_budget("maxWaitMs=25s", "per=10s,requests=1");
@@ -356,6 +367,7 @@ int main(void)
         cmocka_unit_test(a_new_key_takes_the_waiters_out_of_the_old_ones_cooldown),
         cmocka_unit_test(an_opening_costs_the_same_however_many_wait_for_it),
         cmocka_unit_test(a_long_batch_that_waits_for_a_budget_keeps_no_other_client_from_its_turn),
+        cmocka_unit_test(a_large_request_is_one_turn_of_a_budget_of_requests),
         cmocka_unit_test(each_of_many_that_wait_for_a_budget_is_told_once_it_cannot_go_in_time),
         cmocka_unit_test(many_models_share_a_rolling_budget_and_get_its_room_back_on_time),
     };
