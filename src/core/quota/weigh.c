@@ -77,7 +77,8 @@ static sums times(bytes downward_counts, int32_t worth)
     return ((by_two & 0xFFFF) + (by_two >> 16)) * worth;
 }
 
-static sums weigh_ascii(const uint8_t *at, const uint8_t *end, const int32_t *worth, bytes *all_bits)
+static sums weigh_ascii(const uint8_t *at, const uint8_t *end, const int32_t *worth,
+                        bytes *all_bits)
 {
     bytes counts[ARL_UNBROKEN] = {0};
     bytes seen = {0};
