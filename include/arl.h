@@ -392,8 +392,9 @@ void arl_call_on_key(arl_limiter *limiter, arl_call *call, uint64_t fingerprint,
 
 /* For such a host, when it learns of the key beforehand: the route's next requests, and those that
  * wait, will leave with this one. 0 says that the key may have changed, so that what a provider has
- * said of a spent quota turns none of them away until one has been sent. */
-void arl_route_expect_key(arl_limiter *limiter, arl_route *route, uint64_t fingerprint,
+ * said of a spent quota turns none of them away until one has been sent. Saying the same key again
+ * does nothing. Returns true if it replaces another: end the back-offs of the route's requests. */
+bool arl_route_expect_key(arl_limiter *limiter, arl_route *route, uint64_t fingerprint,
                           int64_t now_ms);
 
 /* The response's head has come. `headers` holds one "name: value" a line, in any case. */

@@ -73,9 +73,9 @@ class Retrier {
    * @param {number} delay
    */
   async #backOff(delay) {
-    const { signal } = this.#request
+    const { provider, signal } = this.#request
     const ended = AbortSignal.any([this.#left.signal, ...signal ? [signal] : []])
-    const wait = sleep(this.#driver, delay, ended)
+    const wait = sleep(this.#driver, provider, delay, ended)
     this.#driver.titles.watch(this.#request, wait, () => this.#left.abort())
     await Promise.all([wait, this.#source.return?.()])
     return !ended.aborted

@@ -20,8 +20,8 @@ export class Driver {
   onIdle
   /** What to run when each waiting call may go. @type {Map<number, () => void>} */
   waiters = new Map()
-  /** What ends each back-off early. @type {Set<() => void>} */
-  sleepers = new Set()
+  /** What ends each back-off early, and its provider. @type {Map<() => void, unknown>} */
+  sleepers = new Map()
   /** By provider and model. @type {Map<unknown, Map<unknown, number>>} */
   routes = new Map()
   titles = new WaitingTitles()
@@ -152,7 +152,7 @@ export class Driver {
     this.isBroken = true
     this.#setTimer(-1, 0)
     this.ledger.detach()
-    for (const wake of [...this.waiters.values(), ...this.sleepers]) wake()
+    for (const wake of [...this.waiters.values(), ...this.sleepers.keys()]) wake()
     this.waiters.clear()
   }
 

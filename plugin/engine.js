@@ -72,7 +72,7 @@ export class Engine {
     if (--this.#instances > 0 || !driver) return
     this.#retirement = setTimeout(() => {
       this.#run((core, limiter) => core.api.arl_limiter_release(limiter, Date.now()))
-      for (const wake of driver.sleepers) wake()
+      for (const wake of driver.sleepers.keys()) wake()
     }, RELOAD_GRACE_MS)
     this.#retirement.unref?.()
     // A host that exits disposes of the plugin first, and stops its calls afterwards.

@@ -35,8 +35,8 @@ export function keyLines(core, headers) {
 }
 
 /**
- * The key that the host would give an adapter now, found as its Models page finds it. A route that
- * signs in some other way has none.
+ * The key that an adapter would send now: found as the Models page finds it, and trimmed as
+ * adapters do. A route that signs in some other way has none.
  * @param {Context} ctx
  * @param {unknown} provider
  */
@@ -46,7 +46,7 @@ async function keyOf(ctx, provider) {
   if (!entry) return undefined
   const section = ctx.get('settings')?.describe().find(({ ns }) => ns === entry.settingsNs)
   const name = entry.settingsPath.reduce((value, step) => value?.[step], section?.value)?.apiKeyEnv
-  return name ? (await ctx.get('credentials')?.resolve(name))?.value : undefined
+  return name ? (await ctx.get('credentials')?.resolve(name))?.value?.trim() : undefined
 }
 
 /** Without this, a new key would be held back by what the provider has said about the old one. */
@@ -90,7 +90,9 @@ export class KeyWatch {
     driver?.guard(() => {
       const { core, limiter } = driver
       for (const route of driver.routes.get(provider)?.values() ?? []) {
-        core.api.arl_route_expect_key(limiter, route, core.put(0, key), core.length, Date.now())
+        const isNew =
+          core.api.arl_route_expect_key(limiter, route, core.put(0, key), core.length, Date.now())
+        for (const [wake, refuser] of isNew ? driver.sleepers : []) if (refuser === provider) wake()
       }
     })
     driver?.pump()

@@ -52,11 +52,12 @@ export function cancel(driver, caller, requestId) {
 
 /**
  * @param {Driver} driver
+ * @param {unknown} provider
  * @param {number} delay
  * @param {AbortSignal | undefined} signal
  * @returns {Promise<void>}
  */
-export function sleep({ sleepers }, delay, signal) {
+export function sleep({ sleepers }, provider, delay, signal) {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve()
     const wake = () => {
@@ -66,7 +67,7 @@ export function sleep({ sleepers }, delay, signal) {
       resolve()
     }
     const timer = setTimeout(wake, delay)
-    sleepers.add(wake)
+    sleepers.set(wake, provider)
     signal?.addEventListener('abort', wake)
   })
 }
@@ -84,7 +85,7 @@ export async function retryRateLimit(driver, error, next) {
   if (delay === PASS) return next()
   // Going on to `next` would start the host's budget on top of ours.
   if (delay === GIVE_UP) return undefined
-  await sleep(driver, delay, error.signal)
+  await sleep(driver, error.provider, delay, error.signal)
   if (!error.signal?.aborted) return { kind: 'retry' }
   cancel(driver, caller, 0)
   driver.titles.drop(caller)

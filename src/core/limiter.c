@@ -115,11 +115,17 @@ void arl_limiter_label_key(arl_limiter *limiter, uint64_t fingerprint, arl_text 
     arl_text_add(text, fingerprint ? arl_labels_of(labels, fingerprint, &room) : "");
 }
 
-void arl_route_expect_key(arl_limiter *limiter, arl_route *route, uint64_t fingerprint,
+bool arl_route_expect_key(arl_limiter *limiter, arl_route *route, uint64_t fingerprint,
                           int64_t now_ms)
 {
     arl_quota_advance(&limiter->quota, now_ms);
+    /* What was seen to leave may differ from it, as when a gateway's key goes with it. */
+    if (!route || (fingerprint && fingerprint == route->named_key_id)) {
+        return false;
+    }
     const arl_lane *before = route->lane;
+    const bool had_key = route->key_id != 0;
+    route->named_key_id = fingerprint;
     route->is_key_unsure = fingerprint == 0;
     arl_consumption_note_news(&limiter->quota, before->pool);
     if (fingerprint) {
@@ -128,6 +134,7 @@ void arl_route_expect_key(arl_limiter *limiter, arl_route *route, uint64_t finge
     if (route->lane != before) {
         arl_parking_follow_route(limiter, route);
     }
+    return had_key && route->lane != before;
 }
 
 int64_t arl_tick(arl_limiter *limiter, int64_t now_ms)

@@ -91,9 +91,9 @@ void on_key(arl_limiter *limiter, arl_call *call, const char *target, const char
 }
 
 EXPORT(arl_route_expect_key)
-void expect_key(arl_limiter *limiter, arl_route *route, const char *key, size_t length, double now)
+bool expect_key(arl_limiter *limiter, arl_route *route, const char *key, size_t length, double now)
 {
-    arl_route_expect_key(limiter, route, arl_key_fingerprint(key, length), whole(now));
+    return arl_route_expect_key(limiter, route, arl_key_fingerprint(key, length), whole(now));
 }
 
 EXPORT(arl_call_on_headers)

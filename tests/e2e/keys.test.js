@@ -13,8 +13,9 @@ const mock = { script: ({ headers }) => headers.authorization === 'Bearer old' &
 
 describe('a spent key', { concurrency: 2 }, () => {
   test('is refused at once by the next start, and another key is not', async (t) => {
+    // As read from a file with Windows line ends. DSH trims it.
     const { dsh, agentCalls } = await setup(t, {
-      mock, adapter: 'pi-ai', env: { DEEPSEEK_API_KEY: 'old' },
+      mock, adapter: 'pi-ai', env: { DEEPSEEK_API_KEY: 'old\r' },
     })
     assert.match((await dsh.turn()).stderr, /5-hour usage limit reached/)
     assert.match((await dsh.turn()).stderr, /did not send this request/)

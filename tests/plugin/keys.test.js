@@ -3,13 +3,14 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { STOP, createHost, failed, usage } from '../support/host.js'
 import { startProvider } from '../support/provider.js'
+import { until } from '../support/wait.js'
 
 const SPENT = { status: 429, code: 'rate_limit_exceeded', message: '5-hour usage limit reached' }
 
-/** The adapter sends what `sending()` gives. The provider has no quota left for the key `old`. */
-async function setup(t, sending) {
+/** The adapter sends what `sending()` gives. The provider refuses the key `old` with `fail`. */
+async function setup(t, sending, fail = SPENT) {
   const provider = await startProvider({
-    script: ({ headers }) => headers.authorization === 'Bearer old' && { fail: SPENT },
+    script: ({ headers }) => headers.authorization === 'Bearer old' && { fail },
   })
   t.after(provider.close)
   async function* adapter({ model }) {
@@ -23,6 +24,18 @@ async function setup(t, sending) {
   const host = await createHost({ config: { quiet: true }, adapter })
   t.after(host.close)
   return { host, provider }
+}
+
+/** Has the host name `key()` as the key of the route `p`. Gives a way to say that it has changed. */
+function nameKey({ ctx }, key) {
+  ctx.provide('settings', { describe: () => [{ ns: 'p', value: { apiKeyEnv: 'KEY' } }] })
+  ctx.provide('credentials', { resolve: async () => ({ value: key() }) })
+  ctx.llm.registerConfigurableProviders(
+    [{ provider: 'p', displayName: 'P', settingsNs: 'p', settingsPath: [] }])
+  return () => {
+    ctx.emit('credentials/updated', 'KEY')
+    return new Promise(setImmediate)
+  }
 }
 
 test('a key is found wherever it is sent, and two together are a third', async (t) => {
@@ -56,4 +69,37 @@ test('where keys take turns, one that is spent stops none of the others', async 
   const ends = []
   while (ends.length < 6) ends.push((await host.step()).failure?.code)
   assert.deepEqual(ends, [undefined, 'RATE_LIMIT', undefined, 'RATE_LIMIT', 'RATE_LIMIT', 'QUOTA'])
+})
+
+test('a back-off ends when another key is saved, and not for the same key', async (t) => {
+  let key = 'old'
+  const fail = { ...SPENT, message: 'Rate limit reached. Try again in 8m' }
+  const { host, provider } =
+    await setup(t, () => ({ headers: { authorization: `Bearer ${key}` } }), fail)
+  const announce = nameKey(host, () => key)
+  const { signal } = t
+  const ends = [host.step({ signal }), host.call({ signal, model: 'n', purpose: 'compaction' })]
+  const backOffs = async () =>
+    (await host.snapshot()).waits.filter(({ reason }) => reason === 'retry').length
+  await until(async () => await backOffs() === 2)
+  await announce()
+  assert.equal(await backOffs(), 2)
+  key = 'new'
+  await announce()
+  await until(() => provider.requests.length === 4, 'both retries')
+  await Promise.all(ends)
+  assert.deepEqual(provider.requests.map(({ status }) => status), [429, 429, 200, 200])
+})
+
+test('a route that also sends a gateway\'s key stays spent while its own is the same', async (t) => {
+  const { host, provider } =
+    await setup(t, () => ({ headers: { 'authorization': 'Bearer old', 'api-key': 'gateway' } }))
+  const announce = nameKey(host, () => 'old')
+  await host.step()
+  await announce()
+  await host.step()
+  await host.step()
+  await announce()
+  assert.equal((await host.step()).failure.code, 'QUOTA')
+  assert.equal(provider.requests.length, 3)
 })

@@ -120,7 +120,8 @@ struct arl_route {
     const arl_overflow *overflow;
     int64_t overflow_after_ms;
     uint64_t key_id;
-    bool is_key_unsure; /* Its next request may leave with another key than `key_id`. */
+    uint64_t named_key_id; /* What the host last said that it would send. */
+    bool is_key_unsure;    /* Its next request may leave with another key than `key_id`. */
     const char *provider;
     const char *model;
 };
