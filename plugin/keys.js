@@ -3,12 +3,12 @@
 /** @typedef {import('./driver.js').Driver} Driver */
 /** @typedef {import('./types.js').Context} Context */
 
-// DSH 0.1 has the first name of each line, and later releases the others.
+// No release of DSH has all of these.
 const CHANGES = [
   'credentials/updated', 'credentials/reference-updated', 'credentials/record-updated',
-  'settings/updated', 'settings/document-updated',
   'llm/adapters-updated',
 ]
+const SETTINGS_CHANGES = ['settings/updated', 'settings/document-updated']
 
 const MOST_NAMES = 256
 
@@ -35,14 +35,22 @@ export function keyLines(core, headers) {
 }
 
 /**
+ * Where the host keeps a provider's settings, if it says.
+ * @param {Context} ctx
+ * @param {unknown} provider
+ */
+function entryOf(ctx, provider) {
+  return ctx.get('llm')?.listConfigurableProviders().find((each) => each.provider === provider)
+}
+
+/**
  * The key that an adapter would send now: found as the Models page finds it, and trimmed as
  * adapters do. A route that signs in some other way has none.
  * @param {Context} ctx
  * @param {unknown} provider
  */
 async function keyOf(ctx, provider) {
-  const entries = ctx.get('llm')?.listConfigurableProviders()
-  const entry = entries?.find((each) => each.provider === provider)
+  const entry = entryOf(ctx, provider)
   if (!entry) return undefined
   const section = ctx.get('settings')?.describe().find(({ ns }) => ns === entry.settingsNs)
   const name = entry.settingsPath.reduce((value, step) => value?.[step], section?.value)?.apiKeyEnv
@@ -65,11 +73,21 @@ export class KeyWatch {
   constructor(ctx, engine) {
     this.#ctx = ctx
     this.#engine = engine
-    const lookUpAll = () => {
-      for (const provider of engine.driver?.routes.keys() ?? []) this.#lookUp(provider)
+    for (const event of CHANGES) ctx.on(event, () => this.#lookUpAll())
+    for (const event of SETTINGS_CHANGES) ctx.on(event, (section) => this.#lookUpAll(section))
+    this.#lookUpAll()
+  }
+
+  /**
+   * Where the host cannot name a key, each look-up costs a waiting step one of its retries.
+   * @param {string} [section] Leaves out the providers whose settings are in another.
+   */
+  #lookUpAll(section) {
+    const { driver } = this.#engine
+    for (const provider of driver?.routes.keys() ?? []) {
+      const own = driver?.guard(() => entryOf(this.#ctx, provider)?.settingsNs)
+      if (!section || !own || own === section) this.#lookUp(provider)
     }
-    for (const event of CHANGES) ctx.on(event, lookUpAll)
-    lookUpAll()
   }
 
   /** @param {unknown} provider */

@@ -8,7 +8,7 @@ import { until } from '../support/wait.js'
 const SPENT = { status: 429, code: 'rate_limit_exceeded', message: '5-hour usage limit reached' }
 
 /** The adapter sends what `sending()` gives. The provider refuses the key `old` with `fail`. */
-async function setup(t, sending, fail = SPENT) {
+async function setup(t, sending, fail = SPENT, config = {}) {
   const provider = await startProvider({
     script: ({ headers }) => headers.authorization === 'Bearer old' && { fail },
   })
@@ -21,12 +21,12 @@ async function setup(t, sending, fail = SPENT) {
     const failure = { code: 'RATE_LIMIT', status: reply.status, message: await reply.text() }
     yield* reply.ok ? [usage(10, 1), STOP] : [failed(failure)]
   }
-  const host = await createHost({ config: { quiet: true }, adapter })
+  const host = await createHost({ config: { quiet: true, ...config }, adapter })
   t.after(host.close)
   return { host, provider }
 }
 
-/** Has the host name `key()` as the key of the route `p`. Gives a way to say that it has changed. */
+/** Has the host name `key()` as the key of the route `p`. Gives a way to announce a change. */
 function nameKey({ ctx }, key) {
   ctx.provide('settings', { describe: () => [{ ns: 'p', value: { apiKeyEnv: 'KEY' } }] })
   ctx.provide('credentials', { resolve: async () => ({ value: key() }) })
@@ -91,9 +91,9 @@ test('a back-off ends when another key is saved, and not for the same key', asyn
   assert.deepEqual(provider.requests.map(({ status }) => status), [429, 429, 200, 200])
 })
 
-test('a route that also sends a gateway\'s key stays spent while its own is the same', async (t) => {
+test('a key that goes with a gateway\'s stays spent while it is the same', async (t) => {
   const { host, provider } =
-    await setup(t, () => ({ headers: { 'authorization': 'Bearer old', 'api-key': 'gateway' } }))
+    await setup(t, () => ({ headers: { authorization: 'Bearer old', 'api-key': 'gateway' } }))
   const announce = nameKey(host, () => 'old')
   await host.step()
   await announce()
@@ -102,4 +102,20 @@ test('a route that also sends a gateway\'s key stays spent while its own is the 
   await announce()
   assert.equal((await host.step()).failure.code, 'QUOTA')
   assert.equal(provider.requests.length, 3)
+})
+
+test('a step that waits for a reset is sent again only for its provider\'s settings', async (t) => {
+  const fail = { ...SPENT, message: `${SPENT.message}. Retry in 2 hours.` }
+  const { host, provider } =
+    await setup(t, () => ({ headers: { authorization: 'Bearer old' } }), fail, { maxWaitMs: '5h' })
+  nameKey(host, () => undefined)
+  host.step({ signal: t.signal }).catch(() => {})
+  const waits = async () => (await host.snapshot()).waits[0]?.reason === 'budget'
+  for (const [ns, sent] of [['theme', 1], ['p', 2]]) {
+    await until(waits)
+    host.ctx.emit('settings/updated', ns)
+    await new Promise(setImmediate)
+    await until(waits)
+    assert.equal(provider.requests.length, sent, ns)
+  }
 })
