@@ -159,4 +159,4 @@ format:
 	node_modules/.bin/eslint --fix .
 
 clean:
-	rm -rf build/dist build/fuzz build/package build/release build/sanitize build/wasm
+	rm -rf build/{dist,fuzz,install-test,node-compile-cache,package,release,sanitize,wasm}
