@@ -7,6 +7,8 @@ import { current } from './wire.js'
 /** @typedef {import('./types.js').Chunk} Chunk */
 /** @typedef {IteratorResult<Chunk>} Step */
 
+const NOW = Promise.resolve()
+
 /** Frees the slot of a stream that its reader has dropped without closing it. */
 const dropped = new FinalizationRegistry((/** @type {Attempt} */ attempt) => attempt.end(ABORTED))
 
@@ -43,9 +45,8 @@ class Reader {
   #open
   /** @type {AsyncIterator<Chunk> | undefined} */
   #source
-  /** Set while waiting for room. @type {Promise<void> | undefined} */
-  #wait
-  #hasBegun = false
+  /** Resolves when the request may go, or is not to. @type {Promise<void> | undefined} */
+  #turn
   #isWatched = false
   #isClosed = false
 
@@ -85,43 +86,45 @@ class Reader {
     const attempt = this.#attempt
     const request = this.#request
     const { signal } = request
-    this.#hasBegun = true
-    if (signal?.aborted) return
+    if (signal?.aborted) return NOW
     const requestId = this.#requestId
-    this.#wait = attempt.begin(request, requestId, this.#client)?.then(() => {
-      this.#wait = undefined
-    })
-    if (this.#wait) this.#titles.watch(request, this.#wait, () => attempt.dismiss(DROPPED))
-    if (!signal || !attempt.isOpen) return
+    const wait = attempt.begin(request, requestId, this.#client)
+    if (wait) this.#titles.watch(request, wait, () => attempt.dismiss(DROPPED))
+    if (!signal || !attempt.isOpen) return wait ?? NOW
     // A closure made here would hold this reader, which `dropped` would then never let go of.
     const dropTitle = this.#titles.drop.bind(this.#titles, request.sessionId)
     endOnAbort(attempt, signal, requestId ? undefined : dropTitle)
+    return wait ?? NOW
   }
 
   /** @returns {Promise<Step>} */
   next() {
-    if (!this.#source) return this.#first()
+    if (!this.#source) {
+      this.#turn ??= this.#isClosed ? NOW : this.#begin()
+      return this.#turn.then(() => this.#first())
+    }
     // Watching from the side adds no turn of the microtask queue to the chunk's way.
     const step = this.#source.next()
     Promise.resolve(step).then(this.#onStep, this.#onThrow)
     return step
   }
 
-  /** @returns {Promise<Step>} */
+  /**
+   * Runs in a microtask of its own, with which the context that it enters ends.
+   * @returns {Promise<Step> | Step}
+   */
   #first() {
-    if (this.#isClosed) return Promise.resolve({ done: true, value: undefined })
-    if (!this.#hasBegun) this.#begin()
-    if (this.#wait) return this.#wait.then(() => this.next())
+    if (this.#source) return this.next()
+    if (this.#isClosed) return { done: true, value: undefined }
     const { dismissal } = this.#attempt
     if (dismissal) return (this.#source = finishWith(dismissal)).next()
     let step
     try {
       // After Stop too: the adapter then sends nothing, and ends the stream in its own way.
       // Its fetch starts only with this first read, which is why that is what runs in context.
-      step = Promise.resolve(current.run(this.#attempt, () => {
-        this.#source = this.#open()[Symbol.asyncIterator]()
-        return this.#source.next()
-      }))
+      current.enterWith(this.#attempt)
+      this.#source = this.#open()[Symbol.asyncIterator]()
+      step = Promise.resolve(this.#source.next())
     } catch (error) {
       step = Promise.reject(error)
     }

@@ -10,6 +10,8 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 
 /** The attempt on whose behalf an adapter is running. @type {AsyncLocalStorage<Attempt>} */
 export const current = new AsyncLocalStorage()
+// Node 22 tells one microtask from another only once a context has been in use.
+current.run(/** @type {any} */ (null), () => {})
 
 /** @type {WeakMap<WireRequest, Attempt>} */
 const attempts = new WeakMap()

@@ -26,6 +26,15 @@ test('a request that a later plugin sends anew counts once, and never awaits its
   assert.equal(await host.tokens(), 220)
 })
 
+test('the caller\'s own next request is not taken for one that is sent anew', async (t) => {
+  const host = await setup(t, { config: { maxConcurrent: 1 }, adapter: answers(100, 10, 1000) })
+  const first = host.step({ sessionId: 's' })
+  await new Promise(setImmediate)
+  await host.finish(Promise.all([first, host.step({ sessionId: 's' })]))
+  assert.deepEqual(host.sentAt(), [0, 1000])
+  assert.equal(await host.tokens(), 220)
+})
+
 test('a request that is sent on to another provider counts there', async (t) => {
   const host = await setup(t, { config: { limits: [{ provider: 'q', rpmLimit: 1 }] } })
   resendWith(host, { provider: 'q' })
