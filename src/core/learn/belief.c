@@ -14,7 +14,7 @@ static const double range_chance[3] = {0.04, 0.92, 0.04}; /* Below, in and above
 /* The chance that a limit refuses a request which is surely, probably or possibly over it. Both
  * answers use it. If a refusal spoke for a limit, and a served request not as much against it,
  * stray 429s would in time prove any limit that the load stays near. */
-static const float over_a_window[ARL_CERTAINTIES] = {0.998F, 0.62F, 0.36F};
+static const float over_a_window[ARL_CERTAINTIES] = {0.998F, 0.62F, 0.45F};
 static const float in_a_moment[ARL_CERTAINTIES] = {0.998F, 0.3F, 0.1F};
 
 /* In each window: the chance that the limit moves, the chance that it then has nothing to do with

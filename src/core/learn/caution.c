@@ -17,7 +17,7 @@ static const double bold_reach = 1.06;
 /* How many bold probes may be refused: at first, more in each window, and more for each stray 429,
  * since those are what misleads a belief. */
 static const double first_probes = 1.5;
-static const double probes_per_window = 0.22;
+static const double probes_per_window = 0.25;
 static const double probes_per_stray = 0.5;
 
 /* The share of those for each window that is left when a probe has little to find. */
@@ -35,8 +35,8 @@ static const double settled_risk = 0.8;
 /* Keeps requests off the very edge of a limit, where chance decides. It widens with each recent
  * miss. */
 static const double margin = 1.008;
-static const double margin_per_miss = 0.015;
-static const double widest_margin = 1.07;
+static const double margin_per_miss = 0.03;
+static const double widest_margin = 1.1;
 
 /* The share of the misses that a window forgives. */
 static const double misses_fade = 0.15;

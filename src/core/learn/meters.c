@@ -34,7 +34,7 @@ static const double left_when_spent = 0.1;
 static const struct {
     double excesses;
     double share;
-} degrees[ARL_CERTAINTIES] = {{2, 0.99}, {1, 0.996}, {0.5, 1.005}};
+} degrees[ARL_CERTAINTIES] = {{2, 0.99}, {1, 0.996}, {0.4, 1.005}};
 
 /* A walk through the traffic from the newest moment back. */
 typedef struct walk {
