@@ -29,9 +29,11 @@ release:
 	$(SETUP) native
 	$(call build,release,-DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=ON)
 
+# A sanitizer's report needs only line numbers, which are quicker to make than all that -g gives.
+SANITIZED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1 -DBUILD_TESTING=ON -DARL_SANITIZE=ON
 sanitize:
 	$(SETUP) native
-	$(call build,sanitize,-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DBUILD_TESTING=ON -DARL_SANITIZE=ON)
+	$(call build,sanitize,$(SANITIZED) -DCMAKE_C_FLAGS=-O1)
 
 FRESH_WASM := build/wasm/src/wasm/arl.wasm
 fresh-wasm:
@@ -65,9 +67,11 @@ test:
 	@scripts/setup.sh js oldest-node & installing=$$!; status=0; \
 	  scripts/setup.sh native wasm lint test && $(MAKE) sanitize fresh-wasm || status=1; \
 	  wait $$installing && exit $$status
-	@nice -n 19 $(MAKE) $(ALREADY_BUILT) test-c lint >build/background.log 2>&1 & background=$$!; \
+	@nice -n 19 $(MAKE) $(ALREADY_BUILT) test-c >build/test-c.log 2>&1 & testing=$$!; \
+	  nice -n 19 $(MAKE) $(ALREADY_BUILT) lint >build/lint.log 2>&1 & linting=$$!; \
 	  status=0; $(MAKE) $(ALREADY_BUILT) check-wasm test-js test-release test-fuzz || status=1; \
-	  wait $$background || status=1; cat build/background.log; exit $$status
+	  for job in $$testing $$linting; do wait $$job || status=1; done; \
+	  cat build/{test-c,lint}.log; exit $$status
 
 test-c: sanitize
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure --no-tests=error
@@ -91,7 +95,7 @@ FUZZ_SECONDS ?= 120
 fuzzers:
 	$(SETUP) native test
 	$(call build,fuzz,-DCMAKE_C_COMPILER=clang-14 -DCMAKE_C_FLAGS='-O1 -fsanitize=fuzzer-no-link' \
-	  -DCMAKE_BUILD_TYPE=Debug -DBUILD_TESTING=ON -DARL_SANITIZE=ON -DARL_FUZZ=ON,--target fuzzers)
+	  $(SANITIZED) -DARL_FUZZ=ON,--target fuzzers)
 
 # FUZZ_SECONDS for each parser, carrying on from what earlier runs found.
 fuzz: fuzzers
