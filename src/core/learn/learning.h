@@ -21,10 +21,11 @@ typedef struct arl_stated_limit {
 
 /* What the last "remaining" header said. */
 typedef struct arl_remainder {
-    int64_t sent_ms;  /* Of the request that brought it. */
-    int64_t level;    /* The use that it allows in a window that does not refill, */
-    int64_t until_ms; /* until its reset. */
-    double others;    /* What programs outside the ledger take from a bucket, in a period. */
+    int64_t sent_ms;       /* Of the request that brought it. */
+    int64_t level;         /* The use that it allows in a window that does not refill, */
+    int64_t until_ms;      /* until its reset. */
+    int64_t wary_until_ms; /* Programs outside the ledger are expected until then. */
+    double others;         /* What they take from a bucket, in a period. */
 } arl_remainder;
 
 enum { ARL_FADES_PER_WINDOW = 12 };

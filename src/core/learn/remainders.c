@@ -8,8 +8,6 @@ enum {
     MOST_LOOKS = 256,
     /* Anthropic rounds what remains to this many tokens. */
     ROUNDED_TOKENS = 1000,
-    /* What others take is forgotten over this many periods, unless it is seen again. */
-    OTHERS_MEMORY = 16,
 };
 
 static void add_charge(arl_amounts *sum, const arl_claim *claim, arl_size size, int64_t requests)
@@ -53,24 +51,72 @@ static arl_amounts maybe_uncounted(const arl_claim *claim, bool was_served, int6
     return sum;
 }
 
+/* How far the provider's count may be from ours, since running requests are only estimates. */
+static int64_t slack_of(const arl_claim *claim, arl_measure measure)
+{
+    const arl_lane *lane = claim->lane;
+    const int64_t own = arl_window_charge(lane->pool, &claim->size).of[measure];
+    return measure == ARL_REQUESTS ? 0
+                                   : ROUNDED_TOKENS + own * lane->load.used.of[ARL_CONCURRENCY] / 4;
+}
+
+/* What the provider has counted beyond all that our own requests can account for. */
+static int64_t excess_of(const arl_quota *quota, const arl_claim *claim, arl_measure measure,
+                         const arl_hints *hints)
+{
+    const arl_bound bound = arl_bounds_stated(claim->lane, measure);
+    return bound.limit != hints->limit[measure]
+               ? ARL_UNLIMITED
+               : bound.limit - hints->remaining[measure] -
+                     arl_metering_most_counted(quota, claim->lane, measure, &bound, claim->sent_ms);
+}
+
+/* The level that takes only a sure excess for the use of others. */
+static int64_t trusting_level(const arl_quota *quota, const arl_lane *lane, arl_measure measure,
+                              int64_t excess)
+{
+    if (excess <= 0) {
+        return ARL_MAX_LIMIT;
+    }
+    const arl_bound bound = arl_bounds_stated(lane, measure);
+    const arl_use use = arl_metering_use(quota, lane, measure, &bound, quota->now_ms);
+    return arl_max(0, lane->load.used.of[measure] + bound.limit - use.used - excess);
+}
+
+/* The level that takes all that is not surely ours for the use of others. */
+static int64_t wary_level(const arl_quota *quota, const arl_claim *claim, arl_measure measure,
+                          const arl_hints *hints, bool was_served)
+{
+    const int64_t remaining = arl_min(hints->remaining[measure], ARL_MAX_LIMIT);
+    const int64_t uncounted = maybe_uncounted(claim, was_served, quota->now_ms).of[measure];
+    const int64_t counted = arl_max(0, claim->lane->load.used.of[measure] - uncounted);
+    /* Programs outside the ledger go on spending until the next header comes. */
+    const int64_t foreign = arl_max(0, hints->limit[measure] - remaining - counted);
+    const int64_t left = remaining - arl_min(remaining, foreign / 16);
+    return remaining > 0 || hints->reset_ms[measure] < 0 ? counted + left : 0;
+}
+
+/* As a level, the remainder shrinks as requests go and grows as they leave the window. One that is
+ * too low may stop all requests, and then no header comes to correct it. So it takes a refusal, or
+ * a clear excess, to become wary. */
 static void follow_window(const arl_quota *quota, const arl_claim *claim, arl_measure measure,
-                          const arl_hints *hints, int64_t uncounted)
+                          const arl_hints *hints, bool was_served)
 {
     const arl_lane *lane = claim->lane;
     arl_remainder *remainder = &lane->learning->remainders[measure];
-    const int64_t remaining = arl_min(hints->remaining[measure], ARL_MAX_LIMIT);
     const int64_t reset_ms = hints->reset_ms[measure];
     const int64_t window_ms = lane->pool->limits.window_ms;
     const arl_bound bound = arl_bounds_stated(lane, measure);
     const int64_t period_ms = bound.limit < ARL_UNLIMITED
                                   ? bound.period_ms
                                   : arl_min(window_ms, hints->period_ms[measure]);
-    /* As a level, the remainder shrinks as requests go and grows as they leave the window. */
-    const int64_t counted = arl_max(0, lane->load.used.of[measure] - uncounted);
-    /* Programs outside the ledger go on spending until the next header comes. */
-    const int64_t foreign = arl_max(0, hints->limit[measure] - remaining - counted);
-    const int64_t left = remaining - arl_min(remaining, foreign / 16);
-    remainder->level = remaining > 0 || reset_ms < 0 ? counted + left : 0;
+    const int64_t excess = excess_of(quota, claim, measure, hints);
+    if (!was_served || excess > slack_of(claim, measure)) {
+        remainder->wary_until_ms = quota->now_ms + ARL_OTHERS_MEMORY * period_ms;
+    }
+    remainder->level = quota->now_ms < remainder->wary_until_ms
+                           ? wary_level(quota, claim, measure, hints, was_served)
+                           : trusting_level(quota, lane, measure, excess);
     remainder->until_ms = quota->now_ms + (reset_ms < 0 ? period_ms : arl_min(reset_ms, period_ms));
 }
 
@@ -87,22 +133,18 @@ static void follow_bucket(const arl_quota *quota, const arl_claim *claim, arl_me
     const double shown = (double)(bound.limit - remaining);
     const double least = shown - bucket->per_ms * (double)(quota->now_ms - claim->sent_ms) -
                          (double)lane->load.pending.of[measure];
-    /* Running requests have yet to give back what they claimed too much. */
     const int64_t own = arl_window_charge(lane->pool, &claim->size).of[measure];
-    const int64_t slack = measure == ARL_REQUESTS
-                              ? 0
-                              : ROUNDED_TOKENS + own * lane->load.used.of[ARL_CONCURRENCY] / 4;
     const double most =
         shown +
         (double)(arl_max(0, arl_metering_amount(&lane->pool->limits, &since, measure) - own) +
-                 slack);
+                 slack_of(claim, measure));
     const double level = arl_bucket_level(bucket, quota->now_ms);
     const double corrected = arl_clamp_real(level, least, most);
     arl_metering_set_level(lane, measure, corrected, quota->now_ms);
 
     const double periods = (double)(claim->sent_ms - remainder->sent_ms) / (double)bound.period_ms;
     const double others =
-        (remainder->others + (corrected - level) / 2) / (1 + periods / OTHERS_MEMORY);
+        (remainder->others + (corrected - level) / 2) / (1 + periods / ARL_OTHERS_MEMORY);
     remainder->others = remainder->sent_ms > 0 ? arl_clamp_real(others, 0, (double)bound.limit) : 0;
     remainder->until_ms = 0;
 }
@@ -111,8 +153,6 @@ void arl_remainders_follow(arl_quota *quota, const arl_claim *claim, const arl_h
                            bool was_served)
 {
     arl_lane *lane = claim->lane;
-    arl_amounts uncounted;
-    bool has_counted = false;
     for (arl_measure measure = 0; measure < ARL_CONCURRENCY; measure++) {
         const bool is_of_use =
             hints->remaining[measure] >= 0 && arl_stated_is_short(lane, hints->period_ms[measure]);
@@ -124,9 +164,7 @@ void arl_remainders_follow(arl_quota *quota, const arl_claim *claim, const arl_h
         if (bound.limit == hints->limit[measure] && bound.meter == ARL_METER_BUCKET) {
             follow_bucket(quota, claim, measure, hints->remaining[measure]);
         } else {
-            uncounted = has_counted ? uncounted : maybe_uncounted(claim, was_served, quota->now_ms);
-            has_counted = true;
-            follow_window(quota, claim, measure, hints, uncounted.of[measure]);
+            follow_window(quota, claim, measure, hints, was_served);
         }
         lane->learning->remainders[measure].sent_ms = claim->sent_ms;
         arl_changes_note_lane(quota, lane, ARL_CHANGED_REMAINDERS);
@@ -138,10 +176,16 @@ void arl_remainders_adopt(arl_quota *quota, arl_lane *lane, arl_measure measure,
                           const arl_remainder *theirs, double bucket_level, int64_t at_ms)
 {
     arl_learning *learning = arl_learning_open(quota, lane);
-    if (!learning || theirs->sent_ms < learning->remainders[measure].sent_ms) {
+    if (!learning) {
         return;
     }
-    learning->remainders[measure] = *theirs;
+    arl_remainder *own = &learning->remainders[measure];
+    own->wary_until_ms = arl_max(own->wary_until_ms, theirs->wary_until_ms);
+    if (theirs->sent_ms < own->sent_ms) {
+        return;
+    }
+    *own = (arl_remainder){theirs->sent_ms, theirs->level, theirs->until_ms, own->wary_until_ms,
+                           theirs->others};
     /* Their level lacks what they had not heard of, so it can only raise this one. */
     const arl_bucket their_bucket = {
         .per_ms = lane->load.buckets[measure].per_ms, .level = bucket_level, .at_ms = at_ms};

@@ -6,6 +6,9 @@
 #include "learn/learning.h"
 #include "reply/headers.h"
 
+/* What others take is forgotten over this many periods, unless it is seen again. */
+enum { ARL_OTHERS_MEMORY = 16 };
+
 /* `was_served` is false if the provider refused the request and so has not counted it. */
 void arl_remainders_follow(arl_quota *quota, const arl_claim *claim, const arl_hints *hints,
                            bool was_served);

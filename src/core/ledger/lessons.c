@@ -46,7 +46,8 @@ static void write_remainders(const arl_writer *self, const arl_lane *lane)
         if (remainder->sent_ms > 0 && (remainder->until_ms > now_ms || level > 0)) {
             ARL_WRITE_FACT(
                 self, "left", measure, remainder->level, arl_write_age(self, remainder->until_ms),
-                arl_write_age(self, remainder->sent_ms), level, arl_round(remainder->others));
+                arl_write_age(self, remainder->sent_ms), level, arl_round(remainder->others),
+                arl_write_age(self, remainder->wary_until_ms));
         }
     }
 }
@@ -58,10 +59,14 @@ void arl_lessons_read_remainder(arl_reader *self)
     if (!arl_read_number(self, &self->numbers[4]) || !arl_read_number(self, &self->numbers[5])) {
         self->numbers[4] = self->numbers[5] = 0;
     }
+    if (!arl_read_number(self, &self->numbers[6])) {
+        self->numbers[6] = ARL_FACTS_NONE;
+    }
     const arl_remainder remainder = {
         .level = arl_read_amount(self, 1),
         .until_ms = arl_read_date(self, 2, longest_ms),
         .sent_ms = arl_read_date(self, 3, 0),
+        .wary_until_ms = arl_read_date(self, 6, ARL_OTHERS_MEMORY * longest_ms),
         .others = (double)arl_read_amount(self, 5),
     };
     if (measure < ARL_CONCURRENCY) {

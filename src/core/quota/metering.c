@@ -49,6 +49,15 @@ static int64_t used_since(const arl_lane *lane, arl_measure measure, const arl_b
     return arl_max(0, used);
 }
 
+int64_t arl_metering_most_counted(const arl_quota *quota, const arl_lane *lane, arl_measure measure,
+                                  const arl_bound *bound, int64_t from_ms)
+{
+    const int64_t start_ms = bound->meter == ARL_METER_FIXED
+                                 ? arl_metering_period_start_ms(quota, bound->period_ms, from_ms)
+                                 : from_ms - bound->period_ms;
+    return used_since(lane, measure, bound, start_ms - ARL_TRANSIT_MS);
+}
+
 arl_use arl_metering_use(const arl_quota *quota, const arl_lane *lane, arl_measure measure,
                          const arl_bound *bound, int64_t at_ms)
 {

@@ -27,6 +27,10 @@ static inline const arl_load *arl_metering_load(const arl_lane *lane, const arl_
 arl_use arl_metering_use(const arl_quota *quota, const arl_lane *lane, arl_measure measure,
                          const arl_bound *bound, int64_t at_ms);
 
+/* The most of our own use that a provider's window can have held at any time since `from_ms`. */
+int64_t arl_metering_most_counted(const arl_quota *quota, const arl_lane *lane, arl_measure measure,
+                                  const arl_bound *bound, int64_t from_ms);
+
 /* How much of `measure` some events are, under a pool's rules. */
 int64_t arl_metering_amount(const arl_limits *limits, const arl_events *events,
                             arl_measure measure);
