@@ -162,7 +162,7 @@ void arl_call_on_headers(arl_limiter *limiter, arl_call *call, int status, const
      * of an error such as a 401 are not the account's. */
     if (!call->guess.tokenless && (was_served || status == 429)) {
         arl_window_expire(&limiter->quota, call->claim->lane->pool);
-        arl_stated_hear_headers(&limiter->quota, call->claim->lane, &hints, was_served);
+        arl_stated_hear_headers(&limiter->quota, call->claim, &hints, was_served);
         arl_remainders_follow(&limiter->quota, call->claim, &hints, was_served);
     }
     if (was_served) {

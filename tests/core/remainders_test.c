@@ -10,34 +10,87 @@
     "x-ratelimit-reset-requests: 60s\n"
 
 /* The provider counts two requests of 20,000, and the first leaves before the second's reply. */
-static int64_t when_a_third_goes(const char *second_reply)
+static int64_t when_a_third_goes(host h, const char *second_reply)
 {
-    host h = host_with("", 1);
+    const int64_t start_ms = h.now_ms;
     serve(&h, 20000, LEFT "30000");
-    run_until(&h, MINUTE_MS - 1000);
+    run_until(&h, start_ms + MINUTE_MS - 1000);
     arl_call *second = ask_tokens(&h, 20000);
     assert_true(arl_call_may_go(second));
-    run_until(&h, MINUTE_MS + 1000);
+    run_until(&h, start_ms + MINUTE_MS + 1000);
     send_headers(&h, second, 200, second_reply);
     complete(&h, second, 20000, 0);
     const int64_t at_ms = goes_at(&h, ask_tokens(&h, 20000));
     arl_limiter_free(h.limiter);
-    return at_ms;
+    return at_ms - start_ms;
 }
 
 TEST(what_left_the_window_during_a_reply_is_not_taken_for_another_program)
 {
-    assert_int_equal(when_a_third_goes(LEFT "10000"), MINUTE_MS + 1000);
+    assert_int_equal(when_a_third_goes(host_with("", 1), LEFT "10000"), MINUTE_MS + 1000);
 }
 
-TEST(an_estimate_that_was_a_little_low_is_no_sign_of_another_program)
+TEST(only_what_our_own_use_cannot_explain_is_left_room)
 {
-    assert_int_equal(when_a_third_goes(LEFT "8000"), MINUTE_MS + 1000);
+    assert_int_equal(when_a_third_goes(host_with("", 1), LEFT "2000"), MINUTE_MS + 1000);
+    assert_int_equal(when_a_third_goes(host_with("", 1), LEFT "0"), 2 * MINUTE_MS + 1000);
 }
 
-TEST(use_that_our_own_cannot_explain_is_left_room)
+TEST(a_429_that_our_own_burst_explains_is_no_sign_of_another_program)
 {
-    assert_int_equal(when_a_third_goes(LEFT "2000"), 2 * MINUTE_MS + 1000);
+    host h = host_with("", 1);
+    arl_call *calls[] = {ask_tokens(&h, 20000), ask_tokens(&h, 20000), ask_tokens(&h, 20000)};
+    send_headers(&h, calls[2], 429, LEFT "10000");
+    refuse(&h, calls[2], "Rate limit reached for tokens per min");
+    complete(&h, calls[0], 20000, 0);
+    complete(&h, calls[1], 20000, 0);
+    run_until(&h, 5 * MINUTE_MS);
+    assert_int_equal(when_a_third_goes(h, LEFT "10000"), MINUTE_MS + 1000);
+}
+
+TEST(after_a_429_that_nothing_explains_doubtful_use_is_left_room)
+{
+    host h = host_with("", 1);
+    serve(&h, 40000, LEFT "10000");
+    arl_call *call = ask_tokens(&h, 8000);
+    send_headers(&h, call, 429, LEFT "5000");
+    refuse(&h, call, "Rate limit reached for tokens per min");
+    run_until(&h, 5 * MINUTE_MS);
+    assert_int_equal(when_a_third_goes(h, LEFT "10000"), 2 * MINUTE_MS + 1000);
+}
+
+TEST(a_request_sent_since_does_not_hide_an_excess)
+{
+    host h = host_with("", 1);
+    arl_call *first = ask_tokens(&h, 20000);
+    run_until(&h, 100);
+    ask_tokens(&h, 10000);
+    send_headers(&h, first, 200, LEFT "22000");
+    assert_in_range(burst(&h, 1000, 40), 10, 12);
+    arl_limiter_free(h.limiter);
+}
+
+TEST(a_remainder_of_no_stated_limit_holds_under_each_meter)
+{
+    static const char *const configs[] = {"meter=sliding", "meter=fixed", "meter=bucket"};
+    for (size_t i = 0; i < 3; i++) {
+        host h = host_with(configs[i], 1);
+        serve(&h, 10, "x-ratelimit-remaining-requests: 3\n");
+        assert_int_equal(burst(&h, 10, 20), 3);
+        arl_limiter_free(h.limiter);
+    }
+}
+
+TEST(a_fixed_window_is_free_of_its_remainder_at_the_turn)
+{
+    host h = host_with("meter=fixed", 1);
+    run_until(&h, 5000);
+    arl_call *call = ask_tokens(&h, 40000);
+    run_until(&h, 55000);
+    send_headers(&h, call, 200, LEFT "9000");
+    complete(&h, call, 41000, 0);
+    assert_in_range(goes_at(&h, ask_tokens(&h, 20000)), MINUTE_MS, MINUTE_MS + 1000);
+    arl_limiter_free(h.limiter);
 }
 
 TEST(even_a_small_excess_is_left_room)
@@ -97,7 +150,6 @@ typedef struct agent {
     arl_call *call;
     int64_t tokens;
     int64_t arrives_ms; /* 0 until it is sent. */
-    int64_t counted_ms; /* When the provider writes its headers. */
     int64_t answered_ms;
     int64_t remaining;
 } agent;
@@ -138,15 +190,12 @@ static void step(play *self, agent *one)
         one->call = ask_tokens(&self->host, one->tokens * 11 / 10);
     }
     if (!one->arrives_ms && arl_call_may_go(one->call)) {
-        one->arrives_ms = now_ms + TICK_MS * (1 + random_below(&self->seed, 4));
-        one->counted_ms = one->arrives_ms + TICK_MS * random_below(&self->seed, 10);
-        one->answered_ms = one->counted_ms + TICK_MS * random_below(&self->seed, 60);
+        one->arrives_ms = now_ms + 3 * TICK_MS;
+        one->answered_ms = one->arrives_ms + TICK_MS * random_below(&self->seed, 200);
     }
     if (now_ms == one->arrives_ms) {
         self->tokens[self->arrivals.count] = one->tokens;
         self->arrivals.at_ms[self->arrivals.count++] = now_ms;
-    }
-    if (now_ms == one->counted_ms) {
         one->remaining = remaining_now(self);
     }
     if (now_ms == one->answered_ms) {
@@ -184,8 +233,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_left_the_window_during_a_reply_is_not_taken_for_another_program),
-        cmocka_unit_test(an_estimate_that_was_a_little_low_is_no_sign_of_another_program),
-        cmocka_unit_test(use_that_our_own_cannot_explain_is_left_room),
+        cmocka_unit_test(only_what_our_own_use_cannot_explain_is_left_room),
+        cmocka_unit_test(a_429_that_our_own_burst_explains_is_no_sign_of_another_program),
+        cmocka_unit_test(after_a_429_that_nothing_explains_doubtful_use_is_left_room),
+        cmocka_unit_test(a_request_sent_since_does_not_hide_an_excess),
+        cmocka_unit_test(a_remainder_of_no_stated_limit_holds_under_each_meter),
+        cmocka_unit_test(a_fixed_window_is_free_of_its_remainder_at_the_turn),
         cmocka_unit_test(even_a_small_excess_is_left_room),
         cmocka_unit_test(a_limit_that_we_filled_opens_with_our_oldest_request),
         cmocka_unit_test(a_sign_of_another_program_is_shared_and_then_forgotten),

@@ -132,6 +132,47 @@ TEST(a_lone_request_above_a_quoted_limit_is_shown_at_once_and_the_limit_is_kept)
     arl_limiter_free(h.limiter);
 }
 
+static const int64_t reply_times_ms[] = {1000, 5000, 11000};
+
+TEST(a_slow_reply_does_not_hide_a_bucket_whose_reset_is_a_date)
+{
+    const int64_t start_ms = INT64_C(1800000000000);
+    for (size_t i = 0; i < sizeof reply_times_ms / sizeof *reply_times_ms; i++) {
+        host h = {.limiter = arl_limiter_new(config_of(""), 1, start_ms), .now_ms = start_ms};
+        arl_call *call = ask_tokens(&h, 40000);
+        run_until(&h, start_ms + reply_times_ms[i]);
+        send_headers(&h, call, 200,
+                     "anthropic-ratelimit-input-tokens-limit: 50000\n"
+                     "anthropic-ratelimit-input-tokens-remaining: 10000\n"
+                     "anthropic-ratelimit-input-tokens-reset: 2027-01-15T08:00:48Z\n");
+        complete(&h, call, 40000, 0);
+        /* The provider has room after 12 s, and a sliding window would after 60. */
+        assert_in_range(goes_at(&h, ask_tokens(&h, 20000)) - start_ms, 12000, 17000);
+        arl_limiter_free(h.limiter);
+    }
+}
+
+TEST(a_slow_reply_does_not_hide_a_fixed_window_whose_reset_is_a_delay)
+{
+    for (size_t i = 0; i < sizeof reply_times_ms / sizeof *reply_times_ms; i++) {
+        host h = host_with("", 1);
+        for (int64_t sent = 1; sent <= 4; sent++) {
+            char headers[160];
+            (void)snprintf(headers, sizeof headers,
+                           REQUESTS(4) "x-ratelimit-remaining-requests: %d\n"
+                                       "x-ratelimit-reset-requests: %ds\n",
+                           (int)(4 - sent), (int)(60 - 11 * sent));
+            run_until(&h, 11000 * sent);
+            arl_call *call = ask(&h, 0);
+            run_until(&h, h.now_ms + reply_times_ms[i]);
+            send_headers(&h, call, 200, headers);
+            complete(&h, call, 1, 0);
+        }
+        assert_in_range(goes_at(&h, ask(&h, 0)), MINUTE_MS, MINUTE_MS + 1000);
+        arl_limiter_free(h.limiter);
+    }
+}
+
 TEST(reset_counts_cache_reads_again)
 {
     host h = host_with("", 1);
@@ -158,6 +199,8 @@ int main(void)
         cmocka_unit_test(a_token_limit_lapses_while_the_request_limit_is_still_stated),
         cmocka_unit_test(
             a_lone_request_above_a_quoted_limit_is_shown_at_once_and_the_limit_is_kept),
+        cmocka_unit_test(a_slow_reply_does_not_hide_a_bucket_whose_reset_is_a_date),
+        cmocka_unit_test(a_slow_reply_does_not_hide_a_fixed_window_whose_reset_is_a_delay),
         cmocka_unit_test(reset_counts_cache_reads_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,7 +8,16 @@ enum {
     MOST_LOOKS = 256,
     /* Anthropic rounds what remains to this many tokens. */
     ROUNDED_TOKENS = 1000,
+    /* Others go on spending until the next header: by one part in this many of their use. */
+    GROWTH_PARTS = 16,
+    /* One part in this many of a limit is more than a wrong estimate is likely to explain. */
+    MUCH_PARTS = 4,
 };
+
+static int64_t charge_of(const arl_claim *claim, arl_measure measure)
+{
+    return arl_window_charge(claim->lane->pool, &claim->size).of[measure];
+}
 
 static void add_charge(arl_amounts *sum, const arl_claim *claim, arl_size size, int64_t requests)
 {
@@ -51,73 +60,83 @@ static arl_amounts maybe_uncounted(const arl_claim *claim, bool was_served, int6
     return sum;
 }
 
-/* How far the provider's count may be from ours, since running requests are only estimates. */
-static int64_t slack_of(const arl_claim *claim, arl_measure measure)
+/* If the headers have counted these requests too, their own headers will put that right. */
+static int64_t sent_later(const arl_claim *claim, arl_measure measure)
 {
-    const arl_lane *lane = claim->lane;
-    const int64_t own = arl_window_charge(lane->pool, &claim->size).of[measure];
-    return measure == ARL_REQUESTS ? 0
-                                   : ROUNDED_TOKENS + own * lane->load.used.of[ARL_CONCURRENCY] / 4;
-}
-
-/* What the provider has counted beyond all that our own requests can account for. */
-static int64_t excess_of(const arl_quota *quota, const arl_claim *claim, arl_measure measure,
-                         const arl_hints *hints)
-{
-    const arl_bound bound = arl_bounds_stated(claim->lane, measure);
-    return bound.limit != hints->limit[measure]
-               ? ARL_UNLIMITED
-               : bound.limit - hints->remaining[measure] -
-                     arl_metering_most_counted(quota, claim->lane, measure, &bound, claim->sent_ms);
-}
-
-/* The level that takes only a sure excess for the use of others. */
-static int64_t trusting_level(const arl_quota *quota, const arl_lane *lane, arl_measure measure,
-                              int64_t excess)
-{
-    if (excess <= 0) {
-        return ARL_MAX_LIMIT;
+    const arl_pool *pool = claim->lane->pool;
+    arl_amounts sum = {{0}};
+    const arl_link *link = pool->running.previous;
+    for (int looks = 0; looks < MOST_LOOKS && link != &pool->running; looks++) {
+        const arl_claim *other = ARL_ITEM(link, arl_claim, in_pool);
+        if (other == claim) {
+            break;
+        }
+        if (other->lane == claim->lane && other->sent_ms > claim->sent_ms) {
+            add_charge(&sum, other, other->size, 1);
+        }
+        link = link->previous;
     }
-    const arl_bound bound = arl_bounds_stated(lane, measure);
-    const arl_use use = arl_metering_use(quota, lane, measure, &bound, quota->now_ms);
-    return arl_max(0, lane->load.used.of[measure] + bound.limit - use.used - excess);
+    return sum.of[measure];
 }
 
-/* The level that takes all that is not surely ours for the use of others. */
+/* As a level, a remainder shrinks as requests go and grows as they leave the window. This one takes
+ * all that is not surely ours for the use of others. */
 static int64_t wary_level(const arl_quota *quota, const arl_claim *claim, arl_measure measure,
                           const arl_hints *hints, bool was_served)
 {
     const int64_t remaining = arl_min(hints->remaining[measure], ARL_MAX_LIMIT);
     const int64_t uncounted = maybe_uncounted(claim, was_served, quota->now_ms).of[measure];
     const int64_t counted = arl_max(0, claim->lane->load.used.of[measure] - uncounted);
-    /* Programs outside the ledger go on spending until the next header comes. */
     const int64_t foreign = arl_max(0, hints->limit[measure] - remaining - counted);
-    const int64_t left = remaining - arl_min(remaining, foreign / 16);
+    const int64_t left = remaining - arl_min(remaining, foreign / GROWTH_PARTS);
     return remaining > 0 || hints->reset_ms[measure] < 0 ? counted + left : 0;
 }
 
-/* As a level, the remainder shrinks as requests go and grows as they leave the window. One that is
- * too low may stop all requests, and then no header comes to correct it. So it takes a refusal, or
- * a clear excess, to become wary. */
+/* A level that is too low may stop all requests, and then no header comes to correct it. So
+ * doubtful use counts as ours, unless others have lately taken much, or all the room that we saw.
+ */
+static int64_t level_under_limit(const arl_quota *quota, const arl_claim *claim,
+                                 arl_measure measure, const arl_hints *hints, bool was_served)
+{
+    const arl_lane *lane = claim->lane;
+    arl_remainder *remainder = &lane->learning->remainders[measure];
+    const arl_bound bound = arl_bounds_stated(lane, measure);
+    const int64_t ours = arl_metering_most_counted(quota, lane, measure, &bound, claim->sent_ms) -
+                         sent_later(claim, measure);
+    const int64_t foreign = bound.limit - hints->remaining[measure] - ours;
+    const int64_t room =
+        bound.limit - arl_metering_use(quota, lane, measure, &bound, quota->now_ms).used;
+    const bool was_short = !was_served && hints->remaining[measure] < charge_of(claim, measure);
+    if (foreign > bound.limit / MUCH_PARTS || (was_short && room >= 0)) {
+        remainder->wary_until_ms = quota->now_ms + ARL_OTHERS_MEMORY * bound.period_ms;
+    }
+    if (was_short || quota->now_ms < remainder->wary_until_ms) {
+        return wary_level(quota, claim, measure, hints, was_served);
+    }
+    const int64_t level = lane->load.used.of[measure] + room - foreign - foreign / GROWTH_PARTS;
+    return foreign > 0 ? arl_max(0, level) : ARL_MAX_LIMIT;
+}
+
 static void follow_window(const arl_quota *quota, const arl_claim *claim, arl_measure measure,
                           const arl_hints *hints, bool was_served)
 {
     const arl_lane *lane = claim->lane;
     arl_remainder *remainder = &lane->learning->remainders[measure];
-    const int64_t reset_ms = hints->reset_ms[measure];
-    const int64_t window_ms = lane->pool->limits.window_ms;
     const arl_bound bound = arl_bounds_stated(lane, measure);
-    const int64_t period_ms = bound.limit < ARL_UNLIMITED
-                                  ? bound.period_ms
-                                  : arl_min(window_ms, hints->period_ms[measure]);
-    const int64_t excess = excess_of(quota, claim, measure, hints);
-    if (!was_served || excess > slack_of(claim, measure)) {
-        remainder->wary_until_ms = quota->now_ms + ARL_OTHERS_MEMORY * period_ms;
+    remainder->level = bound.limit == hints->limit[measure]
+                           ? level_under_limit(quota, claim, measure, hints, was_served)
+                           : wary_level(quota, claim, measure, hints, was_served);
+
+    int64_t longest_ms = bound.period_ms;
+    if (bound.limit == ARL_UNLIMITED) {
+        longest_ms = arl_min(lane->pool->limits.window_ms, hints->period_ms[measure]);
+    } else if (bound.meter == ARL_METER_FIXED) {
+        longest_ms =
+            arl_metering_use(quota, lane, measure, &bound, quota->now_ms).falls_ms - quota->now_ms;
     }
-    remainder->level = quota->now_ms < remainder->wary_until_ms
-                           ? wary_level(quota, claim, measure, hints, was_served)
-                           : trusting_level(quota, lane, measure, excess);
-    remainder->until_ms = quota->now_ms + (reset_ms < 0 ? period_ms : arl_min(reset_ms, period_ms));
+    const int64_t reset_ms = hints->reset_ms[measure];
+    remainder->until_ms =
+        quota->now_ms + (reset_ms < 0 ? longest_ms : arl_min(reset_ms, longest_ms));
 }
 
 /* The provider wrote its headers at some time since the request was sent. If our level cannot be
@@ -133,11 +152,15 @@ static void follow_bucket(const arl_quota *quota, const arl_claim *claim, arl_me
     const double shown = (double)(bound.limit - remaining);
     const double least = shown - bucket->per_ms * (double)(quota->now_ms - claim->sent_ms) -
                          (double)lane->load.pending.of[measure];
-    const int64_t own = arl_window_charge(lane->pool, &claim->size).of[measure];
+    /* Running requests have yet to give back what they claimed too much. */
+    const int64_t own = charge_of(claim, measure);
+    const int64_t slack = measure == ARL_REQUESTS
+                              ? 0
+                              : ROUNDED_TOKENS + own * lane->load.used.of[ARL_CONCURRENCY] / 4;
     const double most =
         shown +
         (double)(arl_max(0, arl_metering_amount(&lane->pool->limits, &since, measure) - own) +
-                 slack_of(claim, measure));
+                 slack);
     const double level = arl_bucket_level(bucket, quota->now_ms);
     const double corrected = arl_clamp_real(level, least, most);
     arl_metering_set_level(lane, measure, corrected, quota->now_ms);
@@ -180,12 +203,13 @@ void arl_remainders_adopt(arl_quota *quota, arl_lane *lane, arl_measure measure,
         return;
     }
     arl_remainder *own = &learning->remainders[measure];
-    own->wary_until_ms = arl_max(own->wary_until_ms, theirs->wary_until_ms);
-    if (theirs->sent_ms < own->sent_ms) {
+    const int64_t wary_until_ms = arl_max(own->wary_until_ms, theirs->wary_until_ms);
+    const bool is_newer = theirs->sent_ms >= own->sent_ms;
+    *own = is_newer ? *theirs : *own;
+    own->wary_until_ms = wary_until_ms;
+    if (!is_newer) {
         return;
     }
-    *own = (arl_remainder){theirs->sent_ms, theirs->level, theirs->until_ms, own->wary_until_ms,
-                           theirs->others};
     /* Their level lacks what they had not heard of, so it can only raise this one. */
     const arl_bucket their_bucket = {
         .per_ms = lane->load.buckets[measure].per_ms, .level = bucket_level, .at_ms = at_ms};

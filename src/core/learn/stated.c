@@ -40,28 +40,52 @@ static int64_t period_of(const arl_lane *lane, const arl_stated_limit *known, in
     return delay_ms > window_ms + ARL_SECOND_MS || refills_in_a_minute ? period_ms : window_ms;
 }
 
-static int64_t voted(int64_t votes, bool fits)
+typedef enum fit { MISFITS = -2, MAY_FIT = 0, FITS = 1 } fit;
+
+/* Headers are written when the request arrives or with the reply, which may be much later. A reset
+ * is `off_ms` from what a meter would give. In the first case it should be `lag_ms` off, else 0. */
+static fit fit_of(int64_t off_ms, int64_t lag_ms, int64_t period_ms)
 {
-    return arl_clamp(votes + (fits ? 1 : -2), -MOST_VOTES, MOST_VOTES);
+    if (arl_min(llabs(off_ms), llabs(off_ms - lag_ms)) <= period_ms / FIT_PARTS) {
+        return FITS;
+    }
+    return off_ms > 0 && off_ms < lag_ms ? MAY_FIT : MISFITS;
+}
+
+static int64_t voted(int64_t votes, fit vote)
+{
+    return arl_clamp(votes + vote, -MOST_VOTES, MOST_VOTES);
+}
+
+/* How well a reset fits the end of the clock's period that holds `at_ms`. */
+static fit fit_of_turn(const arl_quota *quota, int64_t at_ms, int64_t reset_ms, int64_t lag_ms,
+                       int64_t period_ms)
+{
+    const int64_t turn_ms = arl_metering_period_start_ms(quota, period_ms, at_ms) + period_ms;
+    return fit_of(quota->now_ms + reset_ms - turn_ms, lag_ms, period_ms);
 }
 
 /* A bucket is full again after the share of its period that is used, and a fixed window when the
- * clock's period ends. */
+ * clock's period ends. A slow reply makes a date seem too near for the first, and a delay too long
+ * for the second. */
 static void vote_on_meter(const arl_quota *quota, arl_stated_limit *stated, double share,
-                          int64_t reset_ms)
+                          int64_t reset_ms, bool is_date, int64_t sent_ms)
 {
     const int64_t period_ms = stated->period_ms;
-    const int64_t turn_ms =
-        arl_metering_period_start_ms(quota, period_ms, quota->now_ms) + period_ms;
+    const int64_t age_ms = quota->now_ms - sent_ms;
+    const int64_t refill_ms = arl_round(share * (double)period_ms);
+    const fit bucket = fit_of(refill_ms - reset_ms, is_date ? age_ms : 0, period_ms);
     /* When nearly all is used, a sliding window takes as long as a bucket does. */
     if (share < 0.9) {
-        stated->bucket_votes = voted(stated->bucket_votes, is_refill(share, period_ms, reset_ms));
+        stated->bucket_votes = voted(stated->bucket_votes, bucket);
     }
+    const int64_t lag_ms = is_date && reset_ms > 0 ? 0 : age_ms;
+    const fit fixed = (fit)arl_max(fit_of_turn(quota, sent_ms, reset_ms, lag_ms, period_ms),
+                                   fit_of_turn(quota, quota->now_ms, reset_ms, 0, period_ms));
     /* Just after a period's turn, a busy meter of any kind has about that whole period to go. */
-    const int64_t fit_ms = period_ms / FIT_PARTS;
-    const bool fits_turn = llabs(quota->now_ms + reset_ms - turn_ms) <= fit_ms;
-    if (!fits_turn || (reset_ms < period_ms - fit_ms && !is_refill(share, period_ms, reset_ms))) {
-        stated->fixed_votes = voted(stated->fixed_votes, fits_turn);
+    const bool is_whole = reset_ms + (is_date ? age_ms : 0) >= period_ms - period_ms / FIT_PARTS;
+    if (fixed != FITS || (!is_whole && bucket != FITS && reset_ms > 0)) {
+        stated->fixed_votes = voted(stated->fixed_votes, fixed);
     }
     if (stated->fixed_votes >= FIXED_VOTES) {
         stated->meter = ARL_METER_FIXED;
@@ -89,9 +113,10 @@ static void replace(arl_quota *quota, arl_lane *lane, arl_measure measure,
     }
 }
 
-static void hear_header(arl_quota *quota, arl_lane *lane, arl_measure measure,
+static void hear_header(arl_quota *quota, const arl_claim *claim, arl_measure measure,
                         const arl_hints *hints)
 {
+    arl_lane *lane = claim->lane;
     arl_stated_limit heard = lane->learning->stated[measure];
     const int64_t limit = arl_min(hints->limit[measure], ARL_MAX_LIMIT);
     const int64_t reset_ms = hints->reset_ms[measure];
@@ -107,7 +132,8 @@ static void hear_header(arl_quota *quota, arl_lane *lane, arl_measure measure,
     heard.silent_answers = 0;
     heard.heard_ms = quota->now_ms;
     if (share > 0 && reset_ms >= 0) {
-        vote_on_meter(quota, &heard, share, reset_ms);
+        vote_on_meter(quota, &heard, share, reset_ms, hints->reset_is_date[measure],
+                      claim->sent_ms);
     }
     replace(quota, lane, measure, &heard);
 }
@@ -127,13 +153,14 @@ static void hear_silence(arl_quota *quota, arl_lane *lane, arl_measure measure)
     }
 }
 
-void arl_stated_hear_headers(arl_quota *quota, arl_lane *lane, const arl_hints *hints,
+void arl_stated_hear_headers(arl_quota *quota, const arl_claim *claim, const arl_hints *hints,
                              bool was_served)
 {
+    arl_lane *lane = claim->lane;
     for (arl_measure measure = 0; measure < ARL_MEASURES; measure++) {
         if (hints->limit[measure] > 0 && arl_stated_is_short(lane, hints->period_ms[measure])) {
             if (arl_learning_open(quota, lane)) {
-                hear_header(quota, lane, measure, hints);
+                hear_header(quota, claim, measure, hints);
             }
         } else if (was_served && lane->learning) {
             hear_silence(quota, lane, measure);

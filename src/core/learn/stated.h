@@ -8,7 +8,7 @@
 
 enum { ARL_MOST_SILENT_ANSWERS = 8 };
 
-void arl_stated_hear_headers(arl_quota *quota, arl_lane *lane, const arl_hints *hints,
+void arl_stated_hear_headers(arl_quota *quota, const arl_claim *claim, const arl_hints *hints,
                              bool was_served);
 
 /* Returns true if the error quotes a limit that was not known, and so needs no other explanation.

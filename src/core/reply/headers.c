@@ -1,5 +1,6 @@
 #include "reply/headers.h"
 
+#include "base/arithmetic.h"
 #include "base/date.h"
 #include "config/providers.h"
 
@@ -45,9 +46,10 @@ typedef struct reading {
     int64_t remaining;
     int64_t reset_ms;
     int64_t period_ms; /* 0 if nothing shows it. */
+    bool reset_is_date;
 } reading;
 
-static const reading silence = {-1, -1, -1, -1};
+static const reading silence = {-1, -1, -1, -1, false};
 
 static int take_group(arl_span *name)
 {
@@ -159,32 +161,45 @@ static int64_t read_date_ms(arl_span value)
     return value.at == value.end ? date_ms : -1;
 }
 
-/* Seconds, a duration, a Unix time in seconds or milliseconds, or a date. */
-static int64_t read_wait_ms(arl_span value, const found *all, int64_t unix_ms)
+/* A Unix time in seconds or milliseconds, or a date; else -1. */
+static int64_t read_clock_time_ms(arl_span value)
 {
-    if (!value.at) {
-        return -1;
-    }
     int64_t then_ms = read_number_ms(value, 1);
     if (then_ms < 0) {
-        arl_span rest = value;
-        const int64_t duration_ms = arl_span_take_duration_ms(&rest);
-        if (rest.at == rest.end) {
-            return duration_ms;
-        }
-        then_ms = read_date_ms(value);
-    } else if (then_ms < ARL_EARLIEST_DATE_MS) {
-        then_ms = read_number_ms(value, 1000);
-        if (then_ms < ARL_EARLIEST_DATE_MS) {
-            return then_ms;
-        }
+        return read_date_ms(value);
+    }
+    then_ms = then_ms < ARL_EARLIEST_DATE_MS ? read_number_ms(value, ARL_SECOND_MS) : then_ms;
+    return then_ms < ARL_EARLIEST_DATE_MS ? -1 : then_ms;
+}
+
+/* Seconds or a duration; else -1. */
+static int64_t read_delay_ms(arl_span value)
+{
+    const int64_t seconds_ms = read_number_ms(value, ARL_SECOND_MS);
+    if (seconds_ms >= 0) {
+        return seconds_ms;
+    }
+    const int64_t duration_ms = arl_span_take_duration_ms(&value);
+    return value.at == value.end ? duration_ms : -1;
+}
+
+typedef struct stated_wait {
+    int64_t ms;
+    bool is_date;
+} stated_wait;
+
+static stated_wait read_wait(arl_span value, const found *all, int64_t unix_ms)
+{
+    if (!value.at) {
+        return (stated_wait){-1, false};
+    }
+    const int64_t then_ms = read_clock_time_ms(value);
+    if (then_ms < 0) {
+        return (stated_wait){read_delay_ms(value), false};
     }
     const int64_t date_ms = all->date.at ? read_date_ms(all->date) : -1;
     const int64_t now_ms = date_ms >= ARL_EARLIEST_DATE_MS ? date_ms : unix_ms;
-    if (then_ms < 0 || now_ms < ARL_EARLIEST_DATE_MS) {
-        return -1;
-    }
-    return then_ms > now_ms ? then_ms - now_ms : 0;
+    return (stated_wait){now_ms < ARL_EARLIEST_DATE_MS ? -1 : arl_max(0, then_ms - now_ms), true};
 }
 
 static reading read_group(const found *all, int group, int64_t unix_ms)
@@ -193,10 +208,11 @@ static reading read_group(const found *all, int group, int64_t unix_ms)
     if (!values[LIMIT].at && !values[REMAINING].at && !values[RESET].at) {
         return silence;
     }
+    const stated_wait reset = read_wait(values[RESET], all, unix_ms);
     const reading read = {values[LIMIT].at ? read_count(values[LIMIT]) : -1,
-                          values[REMAINING].at ? read_count(values[REMAINING]) : -1,
-                          read_wait_ms(values[RESET], all, unix_ms),
-                          values[PERIOD].at ? read_number_ms(values[PERIOD], ARL_SECOND_MS) : 0};
+                          values[REMAINING].at ? read_count(values[REMAINING]) : -1, reset.ms,
+                          values[PERIOD].at ? read_number_ms(values[PERIOD], ARL_SECOND_MS) : 0,
+                          reset.is_date};
     /* "Limit 0, remaining 0" is how some gateways say that they set none. */
     const bool is_nonsense = values[LIMIT].at && (read.limit <= 0 || read.remaining > read.limit);
     return is_nonsense || read.period_ms < 0 || read.period_ms > ARL_WEEK_MS ? silence : read;
@@ -252,6 +268,7 @@ static void set_hint(arl_hints *hints, arl_measure measure, reading read)
     hints->limit[measure] = read.limit;
     hints->remaining[measure] = read.remaining;
     hints->reset_ms[measure] = read.reset_ms;
+    hints->reset_is_date[measure] = read.reset_is_date;
     hints->period_ms[measure] = read.period_ms == 0 ? ARL_MINUTE_MS : read.period_ms;
     hints->period_is_assumed[measure] = read.period_ms == 0;
 }
@@ -275,7 +292,7 @@ void arl_headers_read(const char *headers, size_t length, const char *preset, in
         hints->retry_after_ms = read_number_ms(all.retry_after_ms, 1);
     }
     if (hints->retry_after_ms < 0) {
-        hints->retry_after_ms = read_wait_ms(all.retry_after, &all, unix_ms);
+        hints->retry_after_ms = read_wait(all.retry_after, &all, unix_ms).ms;
     }
     hints->forbids_retry = arl_span_take(&all.should_retry, "false");
 }

@@ -10,6 +10,7 @@ typedef struct arl_hints {
     int64_t limit[ARL_MEASURES];
     int64_t remaining[ARL_MEASURES];
     int64_t reset_ms[ARL_MEASURES];       /* From now. */
+    bool reset_is_date[ARL_MEASURES];     /* It was given as a clock time, and not as a delay. */
     int64_t period_ms[ARL_MEASURES];      /* What the limit is for: a second, a minute, a day. */
     bool period_is_assumed[ARL_MEASURES]; /* Nothing showed it, so it is the usual minute. */
     int64_t retry_after_ms;
