@@ -21,13 +21,15 @@ function launchChromium() {
   const path = execFileSync('which', ['chromium-headless-shell'], { encoding: 'utf8' })
   return chromium.launch({
     executablePath: path.trim(),
-    args: ['--disable-background-networking', '--disable-component-update'],
+    // Emulating a GPU costs CPU time, and no page here needs one.
+    args: ['--disable-background-networking', '--disable-component-update', '--disable-gpu',
+      '--disable-software-rasterizer'],
   })
 }
 
 /** One tab on a conversation, with the errors that it reported. */
 async function openChat(browser, url, options) {
-  const page = await browser.newPage({ locale: 'en-US', ...options })
+  const page = await browser.newPage({ locale: 'en-US', reducedMotion: 'reduce', ...options })
   page.setDefaultTimeout(TIMEOUT_MS)
   const chat = {
     page,
