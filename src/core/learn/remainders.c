@@ -96,7 +96,8 @@ static int64_t wary_level(const arl_quota *quota, const arl_claim *claim, arl_me
  * doubtful use counts as ours, unless others have lately taken much, or all the room that we saw.
  */
 static int64_t level_under_limit(const arl_quota *quota, const arl_claim *claim,
-                                 arl_measure measure, const arl_hints *hints, bool was_served)
+                                 arl_measure measure, const arl_hints *hints, bool was_served,
+                                 int64_t room)
 {
     const arl_lane *lane = claim->lane;
     arl_remainder *remainder = &lane->learning->remainders[measure];
@@ -104,8 +105,6 @@ static int64_t level_under_limit(const arl_quota *quota, const arl_claim *claim,
     const int64_t ours = arl_metering_most_counted(quota, lane, measure, &bound, claim->sent_ms) -
                          sent_later(claim, measure);
     const int64_t foreign = bound.limit - hints->remaining[measure] - ours;
-    const int64_t room =
-        bound.limit - arl_metering_use(quota, lane, measure, &bound, quota->now_ms).used;
     const bool was_short = !was_served && hints->remaining[measure] < charge_of(claim, measure);
     if (foreign > bound.limit / MUCH_PARTS || (was_short && room >= 0)) {
         remainder->wary_until_ms = quota->now_ms + ARL_OTHERS_MEMORY * bound.period_ms;
@@ -123,17 +122,17 @@ static void follow_window(const arl_quota *quota, const arl_claim *claim, arl_me
     const arl_lane *lane = claim->lane;
     arl_remainder *remainder = &lane->learning->remainders[measure];
     const arl_bound bound = arl_bounds_stated(lane, measure);
-    remainder->level = bound.limit == hints->limit[measure]
-                           ? level_under_limit(quota, claim, measure, hints, was_served)
-                           : wary_level(quota, claim, measure, hints, was_served);
-
-    int64_t longest_ms = bound.period_ms;
-    if (bound.limit == ARL_UNLIMITED) {
-        longest_ms = arl_min(lane->pool->limits.window_ms, hints->period_ms[measure]);
-    } else if (bound.meter == ARL_METER_FIXED) {
+    int64_t room = ARL_UNLIMITED;
+    int64_t longest_ms = arl_min(lane->pool->limits.window_ms, hints->period_ms[measure]);
+    if (bound.limit < ARL_UNLIMITED) {
+        const arl_use use = arl_metering_use(quota, lane, measure, &bound, quota->now_ms);
+        room = bound.limit - use.used;
         longest_ms =
-            arl_metering_use(quota, lane, measure, &bound, quota->now_ms).falls_ms - quota->now_ms;
+            bound.meter == ARL_METER_FIXED ? use.falls_ms - quota->now_ms : bound.period_ms;
     }
+    remainder->level = bound.limit == hints->limit[measure]
+                           ? level_under_limit(quota, claim, measure, hints, was_served, room)
+                           : wary_level(quota, claim, measure, hints, was_served);
     const int64_t reset_ms = hints->reset_ms[measure];
     remainder->until_ms =
         quota->now_ms + (reset_ms < 0 ? longest_ms : arl_min(reset_ms, longest_ms));
@@ -203,13 +202,15 @@ void arl_remainders_adopt(arl_quota *quota, arl_lane *lane, arl_measure measure,
         return;
     }
     arl_remainder *own = &learning->remainders[measure];
-    const int64_t wary_until_ms = arl_max(own->wary_until_ms, theirs->wary_until_ms);
-    const bool is_newer = theirs->sent_ms >= own->sent_ms;
-    *own = is_newer ? *theirs : *own;
-    own->wary_until_ms = wary_until_ms;
-    if (!is_newer) {
+    own->wary_until_ms = arl_max(own->wary_until_ms, theirs->wary_until_ms);
+    if (theirs->sent_ms < own->sent_ms) {
         return;
     }
+    *own = (arl_remainder){.sent_ms = theirs->sent_ms,
+                           .level = theirs->level,
+                           .until_ms = theirs->until_ms,
+                           .wary_until_ms = own->wary_until_ms,
+                           .others = theirs->others};
     /* Their level lacks what they had not heard of, so it can only raise this one. */
     const arl_bucket their_bucket = {
         .per_ms = lane->load.buckets[measure].per_ms, .level = bucket_level, .at_ms = at_ms};

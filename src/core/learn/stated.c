@@ -19,11 +19,6 @@ bool arl_stated_is_short(const arl_lane *lane, int64_t period_ms)
     return period_ms <= arl_max(ARL_MINUTE_MS, lane->pool->limits.window_ms);
 }
 
-static bool is_refill(double share, int64_t period_ms, int64_t delay_ms)
-{
-    return llabs(arl_round(share * (double)period_ms) - delay_ms) <= period_ms / FIT_PARTS;
-}
-
 /* "A minute" is often only a manner of speaking, and a shorter `windowMs` says what the provider's
  * period is. A delay that is longer than that, or that fits a minute's refill, shows otherwise. */
 static int64_t period_of(const arl_lane *lane, const arl_stated_limit *known, int64_t period_ms,
@@ -57,6 +52,12 @@ static int64_t voted(int64_t votes, fit vote)
     return arl_clamp(votes + vote, -MOST_VOTES, MOST_VOTES);
 }
 
+/* How well a delay fits the time in which a bucket regains this share of its limit. */
+static fit fit_of_refill(double share, int64_t delay_ms, int64_t lag_ms, int64_t period_ms)
+{
+    return fit_of(arl_round(share * (double)period_ms) - delay_ms, lag_ms, period_ms);
+}
+
 /* How well a reset fits the end of the clock's period that holds `at_ms`. */
 static fit fit_of_turn(const arl_quota *quota, int64_t at_ms, int64_t reset_ms, int64_t lag_ms,
                        int64_t period_ms)
@@ -73,8 +74,8 @@ static void vote_on_meter(const arl_quota *quota, arl_stated_limit *stated, doub
 {
     const int64_t period_ms = stated->period_ms;
     const int64_t age_ms = quota->now_ms - sent_ms;
-    const int64_t refill_ms = arl_round(share * (double)period_ms);
-    const fit bucket = fit_of(refill_ms - reset_ms, is_date ? age_ms : 0, period_ms);
+    const int64_t elapsed_ms = is_date ? age_ms : 0;
+    const fit bucket = fit_of_refill(share, reset_ms, elapsed_ms, period_ms);
     /* When nearly all is used, a sliding window takes as long as a bucket does. */
     if (share < 0.9) {
         stated->bucket_votes = voted(stated->bucket_votes, bucket);
@@ -83,7 +84,7 @@ static void vote_on_meter(const arl_quota *quota, arl_stated_limit *stated, doub
     const fit fixed = (fit)arl_max(fit_of_turn(quota, sent_ms, reset_ms, lag_ms, period_ms),
                                    fit_of_turn(quota, quota->now_ms, reset_ms, 0, period_ms));
     /* Just after a period's turn, a busy meter of any kind has about that whole period to go. */
-    const bool is_whole = reset_ms + (is_date ? age_ms : 0) >= period_ms - period_ms / FIT_PARTS;
+    const bool is_whole = reset_ms + elapsed_ms >= period_ms - period_ms / FIT_PARTS;
     if (fixed != FITS || (!is_whole && bucket != FITS && reset_ms > 0)) {
         stated->fixed_votes = voted(stated->fixed_votes, fixed);
     }
@@ -188,7 +189,7 @@ bool arl_stated_hear_error(arl_quota *quota, arl_lane *lane, const arl_verdict *
     heard.limit = limit;
     heard.is_quoted = true;
     if (excess > 0 && verdict->delay_ms >= 0 &&
-        is_refill(excess, heard.period_ms, verdict->delay_ms)) {
+        fit_of_refill(excess, verdict->delay_ms, 0, heard.period_ms) == FITS) {
         heard.meter = ARL_METER_BUCKET;
     }
     replace(quota, lane, verdict->measure, &heard);
